@@ -2,10 +2,15 @@
 
 from omicsbnp.data_loaders.folder import DataFile, list_files
 from omicsbnp.data_loaders.orientation import ORIENTATIONS
-from omicsbnp.data_loaders.readers import read_clinical, read_platform
+from omicsbnp.data_loaders.readers import (
+    from_anndata,
+    read_clinical,
+    read_cohort,
+    read_platform,
+    survey_files,
+)
 from omicsbnp.data_loaders.scverse import to_anndata, to_mudata, write_labels
 from omicsbnp.data_loaders.selecting import collapse_probes, keep_features, keep_samples
-from omicsbnp.data_loaders.study import from_anndata, read_cohort, survey_files
 from omicsbnp.data_loaders.xena import fetch_tcga
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""Clinical tables: their cells, their id column, and their rows matched to the samples."""
+"""A clinical table: its cells, their types, and its id column."""
 
 import re
 import unicodedata
@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from omicsbnp.cohort import refuse_respelled_ids
 from omicsbnp.data_loaders import formats
 from omicsbnp.data_loaders.grid import Row
 from omicsbnp.data_loaders.notation import Notation, is_text, looks_numeric
-from omicsbnp.data_loaders.samples import barcode, patients, resolve_duplicates
+from omicsbnp.data_loaders.row_numbers import sample_index
+from omicsbnp.data_loaders.samples import resolve_duplicates
 from omicsbnp.data_loaders.survival import find_overall
 from omicsbnp.data_loaders.table import Table
 from omicsbnp.errors import InputError, counted, name_some
@@ -30,6 +30,7 @@ class Records:
     Attributes:
         delimiter: That of the file, whose cells are all still text; None if the cells have their types.
         decimal: The decimal mark, if it is known beforehand.
+        index_name: That of a DataFrame, whose index is the column with the blank name.
     """
 
     name: str
@@ -37,13 +38,14 @@ class Records:
     notes: list[str]
     delimiter: str | None = None
     decimal: str | None = None
+    index_name: object = None
 
     @classmethod
     def from_frame(cls, name: str, frame: pd.DataFrame) -> "Records":
         """Take a table that is indexed by id."""
         cells = frame.rename(columns=str).reset_index(drop=True)
         ids = pd.Series([str(label).strip() for label in frame.index], dtype=object, name="")
-        return cls(name, pd.concat([ids, cells], axis=1), [])
+        return cls(name, pd.concat([ids, cells], axis=1), [], index_name=frame.index.name)
 
     @classmethod
     def from_table(cls, table: Table, decimal: str | None = None) -> "Records":
@@ -70,7 +72,9 @@ class Records:
         """Return the columns that may hold ids, the most likely first."""
         columns = list(self.cells.columns)
         # The GDC's first ids are its own; the submitter's are those that matrices use.
-        named = sorted(filter(_names_samples, columns), key=lambda name: "submitter" not in name.lower())
+        named = sorted(
+            filter(formats.names_samples, columns), key=lambda name: "submitter" not in name.lower()
+        )
         labels = [c for c in columns if self.cells[c].is_unique and is_text(str(self.cells[c].iloc[0]))]
         if columns[0]:
             first = [columns[0]] if columns[0] in labels and not named else []
@@ -100,14 +104,44 @@ class Records:
                 f"one with {name_some(first)}. Fill in the ids, or remove these rows."
             )
         table = self.cells.drop(columns=[id_column, ""], errors="ignore")
-        table = table.set_axis(pd.Index(ids, dtype=str, name="sample"))
+        table = table.set_axis(pd.Index(ids, dtype=str))
         if (summaries := np.array([bool(formats.SUMMARY_LABEL.fullmatch(name)) for name in ids])).any():
             self.notes.append(f"left out summary rows ({name_some(ids[summaries])})")
             table = table[~summaries]
+        table.index = sample_index(table.index.tolist(), id_column or self.index_name)
         if self.delimiter is None:
             return table
         columns = {name: _typed(table[name], self._notation, self.notes) for name in table.columns}
         return pd.DataFrame(columns, index=table.index)
+
+    def own_rows(self, id_column: str | None, duplicates: str) -> pd.DataFrame:
+        """Return the whole table, indexed by its ids as they are written."""
+        if id_column is None:
+            likely = self.id_columns()
+            # Ids that repeat are a fault, unless the table also has a finer id, such as samples within patients.
+            finer = [name for name in likely if formats.names_samples(name) and self.cells[name].is_unique]
+            id_column = likely[0] if self.cells[likely[0]].is_unique or not finer else finer[0]
+            if id_column in find_overall(self.cells.columns):
+                raise InputError(
+                    f"{self.name} has no column of ids. Put the patients' ids in the first column."
+                )
+        return self.without_duplicates(self.indexed(id_column), duplicates)
+
+    def without_duplicates(self, table: pd.DataFrame, policy: str) -> pd.DataFrame:
+        """Apply the policy to rows of this table that share an id."""
+        if not table.index.has_duplicates:
+            return table
+        # The GDC repeats each patient's row for every treatment.
+        per_treatment = [name for name in table if formats.column_key(name).startswith("treatment")]
+        varies = table.groupby(level=0).transform("nunique") > 1
+        if policy == "mean" or (per_treatment and not varies.drop(columns=per_treatment).any(axis=None)):
+            repeated = table.index[table.index.duplicated()].unique()
+            self.notes.append(
+                f"merged the rows of {counted(len(repeated), 'repeated id')}, leaving cells empty where they "
+                f"disagree ({name_some(repeated)})"
+            )
+            return table.mask(varies).groupby(level=0, sort=False).first()
+        return resolve_duplicates(table, policy, self.name, "sample", self.notes)
 
     def _notation(self, cells: Collection[str]) -> Notation:
         """Go by the user, then by the column, then by the rest of the table, and last by the delimiter."""
@@ -129,129 +163,6 @@ def _names_clinical_columns(names: list[str]) -> bool:
     return (
         bool(formats.PATIENT_TRAITS & set(map(formats.column_key, names))) or find_overall(names).is_complete
     )
-
-
-def own_rows(records: Records, id_column: str | None, duplicates: str) -> pd.DataFrame:
-    """Return the whole table, indexed by its ids as they are written."""
-    if id_column is None:
-        likely = records.id_columns()
-        # Ids that repeat are a fault, unless the table also has a finer id, such as samples within patients.
-        finer = [name for name in likely if _names_samples(name) and records.cells[name].is_unique]
-        id_column = likely[0] if records.cells[likely[0]].is_unique or not finer else finer[0]
-        if id_column in find_overall(records.cells.columns):
-            raise InputError(
-                f"{records.name} has no column of ids. Put the patients' ids in the first column."
-            )
-    return _without_duplicates(records.indexed(id_column), duplicates, records)
-
-
-def matched_rows(
-    tables: list[Records], originals: pd.DataFrame, id_column: str | None, duplicates: str
-) -> pd.DataFrame:
-    """Join clinical tables into one row for each sample that any of them describes.
-
-    Args:
-        tables: Where they share a column, the first that describes a sample supplies it.
-        originals: Samples × platforms, the ids as each platform wrote them.
-        id_column: The user's choice, for the tables that have this column.
-        duplicates: The policy for rows that share an id and disagree.
-    """
-    if id_column is not None and not any(id_column in records.cells for records in tables):
-        raise InputError(f"No clinical table has a column {id_column!r}.")
-    fullest = originals.apply(lambda ids: max(ids.dropna(), key=len), axis=1)
-    joined = pd.DataFrame(index=originals.index[:0])
-
-    def priority(records: Records) -> tuple[bool, bool]:
-        # A table of samples may name each one's patient, through whom a table of patients is then reached.
-        links = len([name for name in records.cells if _names_samples(name)]) > 1
-        return not links, not find_overall(records.cells.columns).is_complete
-
-    for records in sorted(tables, key=priority):
-        links = [fullest, *(joined[name].dropna().astype(str) for name in joined if _names_samples(name))]
-        columns = [str(id_column)] if id_column in records.cells else records.id_columns()
-        column, link = _best_match(records, columns, links)
-        table = _rows_for(records, records.indexed(column), link, duplicates)
-        shared = table.columns.intersection(joined.columns)
-        if len(shared):
-            records.notes.append(
-                f"an earlier table's {name_some(shared)} stand for the samples that both describe"
-            )
-        later = table.loc[table.index.difference(joined.index), shared]
-        parts = [part for part in (joined, later) if len(part)] or [joined]
-        joined = pd.concat([pd.concat(parts), table.drop(columns=shared)], axis=1)
-    return joined
-
-
-def _names_samples(name: str) -> bool:
-    key = formats.column_key(name)
-    return key == "id" or bool(formats.SAMPLE_ID_NAME.fullmatch(key))
-
-
-def _best_match(records: Records, columns: list[str], links: list[pd.Series]) -> tuple[str, pd.Series]:
-    """Return the id column and the samples' ids that match best. A sample's id beats its patient's."""
-    columns = sorted(columns, key=lambda name: name != "" and "sample" not in name.lower())
-    offers = []
-    for column in columns:
-        known = patients(records.text(column))
-        is_unique = records.cells[column].is_unique
-        for link in links:
-            offers.append((sum(bool(patients([name]) & known) for name in link), is_unique, column, link))
-    count, _, column, link = max(offers, key=lambda offer: offer[:2])
-    if not count:
-        raise _no_shared_ids(records, records.cells[records.id_columns()[0]], links[0])
-    return column, link
-
-
-def _no_shared_ids(records: Records, ids: Collection[str], samples: Collection[str]) -> InputError:
-    return InputError(
-        f"{records.name} shares no sample id with the platforms: it has {name_some(ids, 3)}, and they have "
-        f"{name_some(samples, 3)}. Spell the ids alike, or name the column that holds them with id_column=."
-    )
-
-
-def _rows_for(records: Records, table: pd.DataFrame, link: pd.Series, duplicates: str) -> pd.DataFrame:
-    """Give each sample the row of its own vial, else of its tissue, else of its patient."""
-    by_patient: dict[str, list[str]] = {}
-    for name in table.index.unique():
-        by_patient.setdefault(parsed.patient if (parsed := barcode(name)) else name, []).append(name)
-
-    def best_row(name: str) -> str | None:
-        sample = barcode(name)
-        if sample is None:
-            return name if name in by_patient else None
-        ranked = []
-        for row in by_patient.get(sample.patient, []):
-            _, tissue, vial = barcode(row) or sample
-            if tissue in (sample.tissue, "") or (not sample.tissue and tissue < "10"):
-                ranked.append((not tissue, tissue, vial != sample.vial, row))
-        return min(ranked)[-1] if ranked else None
-
-    rows = link.map(best_row).dropna()
-    if not len(rows):
-        raise _no_shared_ids(records, table.index, link)
-    refuse_respelled_ids(records.name, patients(table.index), patients(link))
-    used = table.index.isin(rows)
-    if not used.all():
-        records.notes.append(f"left out {counted((~used).sum(), 'row')} with no sample in the cohort")
-    table = _without_duplicates(table[used], duplicates, records)
-    rows = rows[rows.isin(table.index)]
-    return table.loc[rows.tolist()].set_axis(rows.index)
-
-
-def _without_duplicates(table: pd.DataFrame, policy: str, records: Records) -> pd.DataFrame:
-    if not table.index.has_duplicates:
-        return table
-    # The GDC repeats each patient's row for every treatment.
-    per_treatment = [name for name in table if formats.column_key(name).startswith("treatment")]
-    varies = table.groupby(level=0).transform("nunique") > 1
-    if policy == "mean" or (per_treatment and not varies.drop(columns=per_treatment).any(axis=None)):
-        repeated = table.index[table.index.duplicated()].unique()
-        records.notes.append(
-            f"merged the rows of {counted(len(repeated), 'repeated id')}, leaving cells empty where they "
-            f"disagree ({name_some(repeated)})"
-        )
-        return table.mask(varies).groupby(level=0, sort=False).first()
-    return resolve_duplicates(table, policy, records.name, "sample", records.notes)
 
 
 def _fitted_rows(table: Table, notes: list[str]) -> list[Row]:
@@ -276,7 +187,7 @@ def _fitted_rows(table: Table, notes: list[str]) -> list[Row]:
 def _upright(rows: list[Row], notes: list[str]) -> list[Row]:
     """Transpose a table that has a patient in each column, as Firehose's do."""
     header, first_column = rows[0][1:], [row[0] for row in rows[1:]]
-    has_ids = 2 * sum(map(bool, map(formats.SAMPLE_ID.fullmatch, header))) > len(header)
+    has_ids = formats.mostly(formats.SAMPLE_ID, header)
     if not has_ids and (_names_clinical_columns(header) or not _names_clinical_columns(first_column)):
         return rows
     notes.append("read with a patient in each column")
@@ -289,7 +200,7 @@ def _typed(
 ) -> np.ndarray:
     """Return a column as numbers if it holds nothing else, with placeholders as missing."""
     uses = Counter(cell for cell in column if not is_placeholder(cell))
-    if _names_samples(str(column.name)) or any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in uses):
+    if formats.names_samples(str(column.name)) or any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in uses):
         return np.array([cell if cell in uses else np.nan for cell in column], dtype=object)
     words = [cell for cell in uses if not looks_numeric(cell)]
     if not words:

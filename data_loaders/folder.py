@@ -3,26 +3,34 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from omicsbnp.data_loaders import formats
-from omicsbnp.data_loaders.grid import COMPRESSIONS, PARQUET, UNREADABLE, WORKBOOKS, NotATable, table_suffix
+from omicsbnp.data_loaders.files import (
+    COMPRESSIONS,
+    PERHAPS_TABLES,
+    SCVERSE,
+    TABLES,
+    UNREADABLE,
+    FilePath,
+    stem,
+    table_suffix,
+)
+from omicsbnp.data_loaders.grid import NotATable
 from omicsbnp.data_loaders.notation import is_text, looks_numeric
 from omicsbnp.data_loaders.survival import find_overall
 from omicsbnp.data_loaders.table import Table
 from omicsbnp.errors import InputError, name_some
 
-FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | Iterable[FilePath] | Mapping[str, FilePath | pd.DataFrame | Iterable[FilePath]]
+TableOpener: TypeAlias = Callable[[Path, str], Table]
 
-SCVERSE = (".h5ad", ".h5mu")
-_TABLES = (".csv", ".tsv", ".tab", ".gct", *WORKBOOKS, *PARQUET, *SCVERSE)
-_PERHAPS_TABLES = (".txt", ".dat", ".data", ".xena")
 _NEVER_TABLES = re.compile(
     r"\.(md|rst|html?|ipynb|ya?ml|toml|json|xml|nc|h5|np[yz]|pkl|pdf|png|jpe?g|svg|docx?|pptx?|py|r|rmd|sh|"
     r"log|bib|seg|maf|vcf|bed|gmt|cls|cel|idat|bam|fastq|gtf|soft|bak|tmp|part|db|ini)"
@@ -40,7 +48,8 @@ _RESULTS = re.compile(
     r"(.*_)?(labels?|clusters?|subtypes?|assignments?|confidence|correspondence|diagnostics|biomarkers)(_.*)?"
 )
 _NARROW = 30  # columns; a wider table is a matrix, whatever some of its names suggest
-_COLUMNS_INSPECTED = 2000
+_COLUMNS_INSPECTED, _CELLS_INSPECTED = 2000, 10_000
+_TABLES_KEPT = 16  # each holds its first chunk
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,11 @@ def list_files(source: Source, *, sheet: str | Mapping[str, str] | None = None) 
         source: As for `read_cohort`.
         sheet: The sheet of Excel files, or a dict of them by name.
     """
+    return sort_files(source, table_opener(sheet))
+
+
+def sort_files(source: Source, open_table: TableOpener) -> list[DataFile]:
+    """Do the work of `list_files`, for a caller that goes on to read the tables."""
     if isinstance(source, Mapping):
         return [
             DataFile(Path(path).expanduser(), str(name), "clinical" if is_clinical_name(name) else "platform")
@@ -91,19 +105,13 @@ def list_files(source: Source, *, sheet: str | Mapping[str, str] | None = None) 
     for path in paths:
         if path.is_dir():
             entries = [entry for entry in sorted(path.iterdir()) if not entry.name.startswith((".", "~$"))]
-            files += [_classify(entry, entries, sheet) for entry in entries]
+            files += [_classify(entry, entries, open_table) for entry in entries]
         else:
-            files.append(_named_file(path, sheet))
+            files.append(_named_file(path, open_table))
     names = Counter(file.name for file in files if file.role == "platform")
     if twins := [file.path.name for file in files if file.role == "platform" and names[file.name] > 1]:
         raise InputError(f"The files {name_some(twins)} would give platforms one name. Remove or rename one.")
     return files
-
-
-def stem(path: Path) -> str:
-    """Return a file's name without the extensions of compression and format."""
-    name = path.stem if path.suffix.lower() in COMPRESSIONS else path.name
-    return Path(name).stem if table_suffix(path) in (*_TABLES, *_PERHAPS_TABLES) else name
 
 
 def is_clinical_name(name: object) -> bool:
@@ -116,9 +124,9 @@ def for_name(option: Any, name: str) -> Any:
     return option.get(name) if isinstance(option, Mapping) else option
 
 
-def open_table(file: Path, name: str, sheet: str | Mapping[str, str] | None) -> Table:
-    """Open a file's table, on the sheet that is given for all files or for this name."""
-    return Table(file, for_name(sheet, name))
+def table_opener(sheet: str | Mapping[str, str] | None) -> TableOpener:
+    """Return a function that opens each file once, on the sheet that is given for all files or for its name."""
+    return lru_cache(_TABLES_KEPT)(lambda path, name: Table(path, for_name(sheet, name)))
 
 
 def _as_list(paths: object) -> list:
@@ -130,34 +138,34 @@ def _as_list(paths: object) -> list:
     return listed
 
 
-def _named_file(path: Path, sheet: str | Mapping[str, str] | None) -> DataFile:
+def _named_file(path: Path, open_table: TableOpener) -> DataFile:
     """A file that the user listed is never skipped."""
     name = stem(path)
     is_clinical = table_suffix(path) not in SCVERSE and (
-        is_clinical_name(name) or _holds_patients(open_table(path, name, sheet))
+        is_clinical_name(name) or _holds_patients(open_table(path, name))
     )
     return DataFile(path, name, "clinical" if is_clinical else "platform")
 
 
-def _classify(path: Path, siblings: list[Path], sheet: str | Mapping[str, str] | None) -> DataFile:
+def _classify(path: Path, siblings: list[Path], open_table: TableOpener) -> DataFile:
     name, suffix = stem(path), table_suffix(path)
     if reason := _reason_from_name(path, siblings):
         return DataFile(path, name, "skipped", reason)
     if suffix in SCVERSE or is_clinical_name(name):
-        return _named_file(path, sheet)
+        return _named_file(path, open_table)
     try:
-        table = open_table(path, name, sheet)
+        table = open_table(path, name)
     except InputError as error:
         # What may be a platform and cannot be read must not go missing from the cohort.
-        may_be_text = suffix in _PERHAPS_TABLES or path.suffix.lower() in COMPRESSIONS
-        if (suffix in _TABLES or may_be_text) and not isinstance(error, NotATable):
+        may_be_text = suffix in PERHAPS_TABLES or path.suffix.lower() in COMPRESSIONS
+        if (suffix in TABLES or may_be_text) and not isinstance(error, NotATable):
             raise
         return DataFile(path, name, "skipped", "not a table")
     if any(map(formats.LONG_TABLE_NAME.fullmatch, table.keys)):
         return DataFile(path, name, "skipped", "a list of variants, segments or events, not a matrix")
     if _holds_patients(table):
         return DataFile(path, name, "clinical")
-    is_declared = (table.format and table.format.first_cell) or (suffix in _TABLES and not table.preview)
+    is_declared = (table.format and table.format.first_cell) or (suffix in TABLES and not table.preview)
     reason = "" if is_declared else _reason_from_content(table, name)
     return DataFile(path, name, "skipped" if reason else "platform", reason)
 
@@ -181,11 +189,11 @@ def _reason_from_name(path: Path, siblings: list[Path]) -> str:
     key, suffix = formats.column_key(stem(path)), table_suffix(path)
     if not path.is_file():
         return "a folder" if path.is_dir() else "not a file"
-    if suffix not in _TABLES and not path.stat().st_size:
+    if suffix not in TABLES and not path.stat().st_size:
         return "empty"
     if suffix in UNREADABLE:
         return f"a {suffix} file. {UNREADABLE[suffix].rstrip('.')}"
-    is_paperwork = _PAPERWORK.fullmatch(key) or (suffix not in _TABLES and _TEXT_PAPERWORK.fullmatch(key))
+    is_paperwork = _PAPERWORK.fullmatch(key) or (suffix not in TABLES and _TEXT_PAPERWORK.fullmatch(key))
     if is_paperwork or _NEVER_TABLES.fullmatch(suffix):
         return "not a data table"
     if key == "labels" and path.with_name("report.html") in siblings:
@@ -202,8 +210,9 @@ def _reason_from_name(path: Path, siblings: list[Path]) -> str:
 def _reason_from_content(table: Table, name: str) -> str:
     keys = table.keys[:_COLUMNS_INSPECTED]
     columns = [c for c, key in enumerate(keys) if c and not formats.ANNOTATION_NAME.fullmatch(key)]
-    cells = [row[column] for row in table.preview for column in columns]
-    if not cells or sum(map(is_text, cells)) > sum(map(looks_numeric, cells)):
+    cells = [row[column] for row in table.preview[: _CELLS_INSPECTED // len(keys)] for column in columns]
+    others = [cell for cell in cells if not looks_numeric(cell)]
+    if not cells or sum(map(is_text, others)) > len(cells) - len(others):
         return "not a table of numbers"
     named_like_results = any(map(_RESULTS.fullmatch, [formats.column_key(name), *keys[1:]]))
     if len(keys) <= _NARROW and (named_like_results or "unassigned" in cells):

@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from omicsbnp.data_loaders.grid import Row
-
 
 @dataclass(frozen=True)
 class Format:
@@ -77,6 +75,8 @@ SUMMARY_LABEL = re.compile(  # the last two are the counters of HTSeq and STAR
     re.IGNORECASE,
 )
 
+_BETWEEN_WORDS = re.compile(r"[\W_]+")
+
 # Patterns for ids.
 SAMPLE_ID = re.compile(
     r"(TCGA|TARGET|GTEX)[-._ ].+|(GSM|[SED]RR)\d+|(sample|patient|subject|case|tumou?r)[-._ ]?\d+",
@@ -98,21 +98,31 @@ GENE_SYMBOL = re.compile(
 
 def column_key(name: str) -> str:
     """Return one spelling for `OS.time`, `OS_TIME` and `os (time)`."""
-    return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
+    return _BETWEEN_WORDS.sub("_", name.lower()).strip("_")
+
+
+def names_samples(name: str) -> bool:
+    """Tell whether a column is named like the ids of samples."""
+    key = column_key(name)
+    return key == "id" or bool(SAMPLE_ID_NAME.fullmatch(key))
 
 
 def is_id_name(name: str) -> bool:
     """Tell whether a column is named like the ids of samples or features."""
+    return names_samples(name) or bool(FEATURE_ID_NAME.fullmatch(column_key(name)))
+
+
+def mostly(pattern: re.Pattern[str], ids: list[str]) -> bool:
+    """Tell whether over half of the ids match a pattern."""
+    return 2 * sum(map(bool, map(pattern.fullmatch, ids))) > len(ids)
+
+
+def format_by_first_cell(cell: str) -> Format | None:
+    """Return the format that a file's first cell declares, if any."""
+    return next((each for each in FORMATS if each.first_cell and re.fullmatch(each.first_cell, cell)), None)
+
+
+def format_by_corner(name: str) -> Format | None:
+    """Return the format that the first name in a header suggests, if any."""
     key = column_key(name)
-    return key == "id" or bool(SAMPLE_ID_NAME.fullmatch(key) or FEATURE_ID_NAME.fullmatch(key))
-
-
-def recognise(first_cell: str, header: Row) -> Format | None:
-    """Return the format that a file's first cell or header shows, if any."""
-    for known in FORMATS:
-        pattern, text = (
-            (known.corner, column_key(header[0])) if known.corner else (known.first_cell, first_cell)
-        )
-        if re.fullmatch(pattern, text):
-            return known
-    return None
+    return next((each for each in FORMATS if each.corner and re.fullmatch(each.corner, key)), None)

@@ -6,15 +6,15 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import pyarrow as pa
 
 from omicsbnp.data_loaders import formats
-from omicsbnp.data_loaders.grid import NotATable, Row, clean
+from omicsbnp.data_loaders.grid import Columns, NotATable, Parsed, Row, clean_row, is_remark
 from omicsbnp.data_loaders.notation import Notation, is_text, looks_numeric
+from omicsbnp.data_loaders.row_numbers import counts_up
 from omicsbnp.data_loaders.survival import survival_columns
 from omicsbnp.data_loaders.table import Table
 from omicsbnp.errors import InputError, counted, name_some
@@ -87,6 +87,11 @@ class Matrix:
                 yield result
         self._check_row_count(rows)
 
+    @staticmethod
+    def main_id(name: str) -> str:
+        """Return one of `Block.ids` without its spare id."""
+        return name.partition("\t")[0]
+
     def feature_names(self, ids: list[str]) -> list[str]:
         """Finish the row ids of a format that has a spare id, so that no feature is lost or merged.
 
@@ -136,7 +141,7 @@ class Matrix:
             return first
         others = [c for c in range(first + 1, len(keys)) if self._holds_text(c)]
         named = [c for c in range(first + 1, len(keys)) if formats.is_id_name(keys[c])]
-        row_numbers = any(ids == [str(n + start) for n in range(len(ids))] for start in (0, 1))
+        row_numbers = counts_up(ids)
         # R keeps the old row numbers of a subset, so before a column of sample ids they need not be in order.
         row_numbers |= not keys[first] and any(formats.SAMPLE_ID_NAME.fullmatch(keys[c]) for c in named)
         if (named or others) and (keys[first] or row_numbers):
@@ -223,26 +228,14 @@ class Matrix:
 
     def _parse(self, chunk: Any) -> Block:
         id_columns = [self._id] if self._spare is None else [self._id, self._spare]
-        types = dict.fromkeys(id_columns, pa.string()) | dict.fromkeys(self._columns, pa.float64())
-        parsed = self.table.grid.typed(chunk, len(self.table.header), types, self._notation.decimal)
-        if parsed is None or not len(parsed):
-            rows = self._fitting_rows(chunk)
-            labels = [[row[column] for row in rows] for column in id_columns]
-            values = self._numbers(rows)
-        else:
-            labels = [parsed.column(place).fill_null("").to_pylist() for place in range(len(id_columns))]
-            numbers = parsed.select(range(len(id_columns), len(types))).combine_chunks().to_batches()[0]
-            values = numbers.to_tensor(null_to_nan=True, row_major=False).to_numpy()
-        ids = list(map(clean, labels[0]))
-        if self._spare is not None:
-            ids = [f"{name}\t{clean(spare)}".rstrip("\t") for name, spare in zip(ids, labels[1], strict=True)]
+        columns = Columns(len(self.table.header), id_columns, self._columns)
+        parsed = self.table.grid.parse(chunk, columns, self._notation.decimal)
+        labels, values = parsed or self._parse_with_care(chunk, id_columns)
+        ids = ["\t".join(names).rstrip("\t") for names in zip(*map(clean_row, labels), strict=True)]
         # Rows of bare separators, comments and end marks have no id of their own and no values.
-        unused = [n for n, name in enumerate(ids) if name[:1] in "#!" and np.isnan(values[n]).all()]
-        if unused:
-            ids, values = (
-                np.delete(np.array(ids, dtype=object), unused).tolist(),
-                np.delete(values, unused, 0),
-            )
+        used = [name[:1] not in "#!" or not np.isnan(values[row]).all() for row, name in enumerate(ids)]
+        if not all(used):
+            ids, values = list(compress(ids, used)), values[used]
         if (infinite := np.isinf(values)).any():
             row, column = np.argwhere(infinite)[0]
             raise InputError(
@@ -251,13 +244,13 @@ class Matrix:
             )
         return Block(ids, values)
 
-    def _fitting_rows(self, chunk: Any) -> list[Row]:
+    def _parse_with_care(self, chunk: Any, id_columns: list[int]) -> Parsed:
         width = len(self.table.header)
-        rows = [row for row in self.table.grid.rows(chunk) if not self.table.is_remark(row)]
+        rows = [row for row in self.table.grid.rows(chunk) if not is_remark(row)]
         for row in rows:
             if len(row) <= max(self._id, self._columns[-1]) or any(map(str.strip, row[width:])):
                 raise self.table.wrong_width(row)
-        return rows
+        return Parsed([[row[column] for row in rows] for column in id_columns], self._numbers(rows))
 
     def _numbers(self, rows: list[Row]) -> np.ndarray:
         cells = list(chain.from_iterable([row[column] for column in self._columns] for row in rows))

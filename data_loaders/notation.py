@@ -49,8 +49,12 @@ class Notation:
     def shown_by(cls, cells: Iterable[str]) -> "Notation | None":
         """Return the notation of the cells that can be read in only one way, if there are any."""
         clear = [cell for cell in _marked(cells) if not _EITHER_WAY.fullmatch(cell)]
-        if all(cell.count(".") == 1 and "," not in cell for cell in clear):
-            return cls() if clear else None
+        if not clear:
+            return None
+        text = "".join(clear)
+        for mark, other in (".,", ",."):
+            if other not in text and text.count(mark) == len(clear):
+                return cls(mark)
         readable = {m: [cell for cell in clear if cls(m, True).number(cell) is not None] for m in ".,"}
         mark = max(readable, key=lambda mark: len(readable[mark]))
         if not readable[mark]:

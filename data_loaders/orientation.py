@@ -7,7 +7,7 @@ from typing import NamedTuple
 from omicsbnp.data_loaders import formats
 from omicsbnp.data_loaders.matrix import Matrix
 from omicsbnp.data_loaders.samples import patients
-from omicsbnp.errors import InputError, name_some
+from omicsbnp.errors import InputError, check_choice, name_some
 
 SAMPLES_IN_ROWS, FEATURES_IN_ROWS = ORIENTATIONS = ("samples_in_rows", "features_in_rows")
 
@@ -32,6 +32,8 @@ def orient(
         known_samples: Ids from tables whose orientation is not in doubt, such as the clinical table.
         chosen: The user's overrides.
     """
+    for orientation in chosen.values():
+        check_choice("orientation", orientation, (*ORIENTATIONS, None))
     axes = {name: (patients(m.first_block.ids), patients(m.column_ids)) for name, m in matrices.items()}
     known = patients(known_samples)
 
@@ -93,19 +95,15 @@ def _by_shared_ids(axes: tuple[set[str], set[str]], others: set[str]) -> Verdict
     return Verdict(ORIENTATIONS[axis], f"its {('row', 'column')[axis]} ids are found in other tables")
 
 
-def _mostly(pattern: re.Pattern[str], ids: list[str]) -> bool:
-    return 2 * sum(map(bool, map(pattern.fullmatch, ids[:_IDS_INSPECTED]))) > len(ids[:_IDS_INSPECTED])
-
-
 def _by_style_of_ids(matrix: Matrix) -> Verdict | None:
     def leaning(ids: list[str]) -> int:
         """Return 1 for ids of samples, -1 for ids of features, and 0 if they could be either."""
-        genes = sum(map(bool, map(formats.GENE_SYMBOL.fullmatch, ids[:_IDS_INSPECTED])))
-        numbered = len({re.sub(r"\d", "", name) for name in ids[:_IDS_INSPECTED]}) == 1  # col1, col2, ...
-        are_features = _mostly(formats.FEATURE_ID, ids) or (genes >= 2 and not numbered)
-        return _mostly(formats.SAMPLE_ID, ids) - are_features
+        genes = sum(map(bool, map(formats.GENE_SYMBOL.fullmatch, ids)))
+        numbered = len({re.sub(r"\d", "", name) for name in ids}) == 1  # col1, col2, ...
+        are_features = formats.mostly(formats.FEATURE_ID, ids) or (genes >= 2 and not numbered)
+        return formats.mostly(formats.SAMPLE_ID, ids) - are_features
 
-    balance = leaning(matrix.first_block.ids) - leaning(matrix.column_ids)
+    balance = leaning(matrix.first_block.ids[:_IDS_INSPECTED]) - leaning(matrix.column_ids[:_IDS_INSPECTED])
     return Verdict(ORIENTATIONS[balance < 0], "the style of its ids shows") if balance else None
 
 
@@ -118,7 +116,7 @@ def _by_corner(matrix: Matrix) -> Verdict | None:
     # UCSC Xena writes "sample" in the corner of its tab-separated matrices, where it heads the columns.
     like_xena = key == "sample" and matrix.table.grid.delimiter == "\t"
     in_rows, in_columns = (
-        _mostly(formats.SHORT_SAMPLE_ID, ids) for ids in (matrix.first_block.ids, matrix.column_ids)
+        formats.mostly(formats.SHORT_SAMPLE_ID, ids) for ids in (matrix.first_block.ids, matrix.column_ids)
     )
     if (like_xena and not in_rows) or (in_columns and not in_rows):
         return Verdict(FEATURES_IN_ROWS, "the style of its ids shows") if in_columns else None

@@ -10,6 +10,7 @@ import pandas as pd
 from omicsbnp.data_loaders import formats
 from omicsbnp.data_loaders.matrix import Block, Matrix
 from omicsbnp.data_loaders.orientation import FEATURES_IN_ROWS, Verdict
+from omicsbnp.data_loaders.row_numbers import sample_index
 from omicsbnp.data_loaders.samples import has_sample_type, resolve_duplicates
 from omicsbnp.data_loaders.survival import survival_columns
 from omicsbnp.data_loaders.variable import most_variable
@@ -47,14 +48,12 @@ def load_platform(
     def is_feature(ids: list[str]) -> np.ndarray:
         if wanted is None:
             return np.ones(len(ids), dtype=bool)
-        return np.array([name.partition("\t")[0] in wanted for name in ids], dtype=bool)
+        return np.array([matrix.main_id(name) in wanted for name in ids], dtype=bool)
 
     rows, columns_in_file = matrix.table.grid.estimated_rows, len(matrix.column_ids)
     samples, offered = (columns_in_file, rows) if features_in_rows else (rows, columns_in_file)
-    if (
-        samples * min(offered, max_features or offered, offered if wanted is None else len(wanted))
-        > MAX_CELLS
-    ):
+    most_kept = min(offered, max_features or offered, offered if wanted is None else len(wanted))
+    if samples * most_kept > MAX_CELLS:
         _refuse_size(matrix)
     if max_features is not None:
         block, columns = most_variable(
@@ -72,17 +71,19 @@ def load_platform(
         columns = [matrix.column_ids[position] for position in kept]
 
     table = _labelled(matrix, block, columns)
-    table = table if features_in_rows else table.T
-    if features_in_rows:
-        table = _without_clinical_rows(table, matrix.notes)
+    table = _without_clinical_rows(table, matrix.notes) if features_in_rows else table.T
     if wanted is not None:
         _report_list(matrix, wanted, table.index, features_in_rows, ranked=max_features is not None)
     place = matrix.name
     if dates := excel_dates(table.index):
         matrix.notes.append(date_warning(dates))
         place += f", in which Excel has turned gene names into dates ({name_some(dates)}),"
-    table = resolve_duplicates(table, duplicates, place, "feature", matrix.notes)
-    return table.T.rename_axis(index="sample", columns="feature")
+    table = resolve_duplicates(table, duplicates, place, "feature", matrix.notes).T
+    ids, header = table.index.tolist(), matrix.corner
+    if features_in_rows:  # pandas numbers columns from 0 and R from V1, so only people write 1, 2, 3
+        header = "sample" if ids[:1] == ["1"] else ""
+    table.index, table.columns = sample_index(ids, header), table.columns.rename("feature")
+    return table
 
 
 def listed_names(features: Collection[str]) -> set[str]:
@@ -90,6 +91,12 @@ def listed_names(features: Collection[str]) -> set[str]:
     if isinstance(features, str) or not isinstance(features, Iterable):
         raise InputError(f"features must be a list of names, not {features!r}.")
     return {str(name).strip() for name in features}
+
+
+def list_note(wanted: set[str], kept: int, absent: list[str]) -> str:
+    """Word the note on what such a list kept."""
+    lacking = f"; it lacks {name_some(absent)}" if absent else ""
+    return f"kept {counted(kept, 'feature')} from a list of {len(wanted):,}{lacking}"
 
 
 def excel_dates(features: Collection[str]) -> list[str]:
@@ -115,7 +122,7 @@ def _read_all(matrix: Matrix, wanted_rows: set[str] | None, columns: slice | np.
     def reduce(block: Block) -> Block:
         if wanted_rows is None:
             return Block(block.ids, block.values[:, columns])
-        rows = [n for n, name in enumerate(block.ids) if name.partition("\t")[0] in wanted_rows]
+        rows = [n for n, name in enumerate(block.ids) if matrix.main_id(name) in wanted_rows]
         return Block([block.ids[n] for n in rows], block.values[rows])
 
     blocks, cells = [], 0
@@ -144,7 +151,9 @@ def _labelled(matrix: Matrix, block: Block, columns: list[str]) -> pd.DataFrame:
         )
     table = pd.DataFrame(block.values, pd.Index(ids, dtype=str), pd.Index(columns, dtype=str), copy=False)
     is_sentence = np.array([name.count(" ") > 1 or ": " in name for name in ids], dtype=bool)
-    if (remarks := _is_summary(ids) | (is_sentence & np.isnan(block.values).all(axis=1))).any():
+    remarks = _is_summary(ids)
+    remarks[is_sentence] |= np.isnan(block.values[is_sentence]).all(axis=1)
+    if remarks.any():
         matrix.notes.append(f"left out rows of totals or remarks ({name_some(table.index[remarks])})")
         table = table[~remarks]
     return table
@@ -152,10 +161,8 @@ def _labelled(matrix: Matrix, block: Block, columns: list[str]) -> pd.DataFrame:
 
 def _without_clinical_rows(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Survival that is left among the features would shape the subtypes, and predict itself."""
-    names = table.index.tolist()
-    clinical = table.index.isin(survival_columns(names)) | table.index.str.lower().isin(
-        formats.PATIENT_TRAITS
-    )
+    is_trait = table.index.str.lower().isin(formats.PATIENT_TRAITS)
+    clinical = is_trait | table.index.isin(survival_columns(table.index.tolist()))
     if not clinical.any():
         return table
     notes.append(f"left out rows that belong in a clinical table ({name_some(table.index[clinical])})")
@@ -171,6 +178,4 @@ def _report_list(
             f"{matrix.name} has none of the listed features ({name_some(sorted(wanted), 3)}); it has "
             f"{name_some(offered[:3])}. Spell the names alike."
         )
-    absent = [] if ranked else sorted(wanted.difference(kept))
-    lacking = f"; it lacks {name_some(absent)}" if absent else ""
-    matrix.notes.append(f"kept {counted(len(kept), 'feature')} from a list of {len(wanted):,}{lacking}")
+    matrix.notes.append(list_note(wanted, len(kept), [] if ranked else sorted(wanted.difference(kept))))

@@ -101,10 +101,11 @@ def align_barcodes(
                 f"{counted(len(others), 'other sample')} ({name_some(others, 3)})"
             )
             table, ids = table[kept], ids[kept]
-        written = pd.Series(list(table.index), pd.Index(ids.tolist()))
+        written = pd.Series(list(table.index), pd.Index(ids.tolist(), name="sample"))
         if len(changed := written[written.index != written]):
             remarks.append(f"matched TCGA barcodes as in {changed.iloc[0]!r} → {changed.index[0]!r}")
-        table = table.set_axis(written.index)
+        table = table.copy(deep=False)
+        table.index = written.index
         aligned[name] = resolve_duplicates(
             table, duplicates, f"Platform {name!r}", "sample", remarks, written
         )

@@ -1,16 +1,15 @@
 """Narrow a raw cohort: probes to genes, features by a list, samples by clinical columns."""
 
 from collections.abc import Collection, Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from omicsbnp.cohort import Cohort
 from omicsbnp.data_loaders.clinical import Records
-from omicsbnp.data_loaders.folder import FilePath
+from omicsbnp.data_loaders.files import FilePath
 from omicsbnp.data_loaders.formats import GENE_COLUMN_NAMES, column_key
-from omicsbnp.data_loaders.platforms import listed_names
+from omicsbnp.data_loaders.platforms import list_note, listed_names
 from omicsbnp.data_loaders.table import Table
 from omicsbnp.errors import InputError, check_choice, counted, name_some
 from omicsbnp.outcomes import is_placeholder
@@ -88,11 +87,7 @@ def keep_features(cohort: Cohort, features: Collection[str], *, platform: str | 
             notes.append(f"{name}: has none of the listed features, and was left whole.")
             continue
         kept[name] = table.loc[:, listed]
-        absent = sorted(wanted.difference(table.columns))
-        lacking = f"; it lacks {name_some(absent)}" if absent else ""
-        notes.append(
-            f"{name}: kept {counted(listed.sum(), 'feature')} from a list of {len(wanted):,}{lacking}."
-        )
+        notes.append(f"{name}: {list_note(wanted, listed.sum(), sorted(wanted.difference(table.columns)))}.")
     if not kept:
         offered = "; ".join(f"{name} has {name_some(table.columns, 3)}" for name, table in tables.items())
         raise InputError(
@@ -177,21 +172,21 @@ def _genes_by_probe(
     if isinstance(probe_map, Mapping | pd.Series):
         genes = pd.Series(probe_map, dtype=object)
     else:
-        genes = _read_map(Path(probe_map).expanduser(), gene_column, probes)
+        genes = _read_map(Records.from_table(Table(probe_map)), gene_column, probes)
     genes = genes.explode().dropna().astype(str).str.split(_BETWEEN_GENES, regex=True).explode().str.strip()
     pairs = pd.DataFrame({"probe": genes.index.astype(str), "gene": genes.to_numpy()}).drop_duplicates()
     return pairs[~pairs["gene"].map(is_placeholder).astype(bool)].set_index("probe")["gene"]
 
 
-def _read_map(path: Path, gene_column: str | None, probes: pd.Index) -> pd.Series:
-    cells = Records.from_table(Table(path)).cells
+def _read_map(records: Records, gene_column: str | None, probes: pd.Index) -> pd.Series:
+    cells = records.cells
     probe_column = max(cells.columns, key=lambda name: cells[name].isin(probes).sum())
     others = [name for name in cells.columns if name != probe_column]
     if gene_column is None:
         named = [name for key in GENE_COLUMN_NAMES for name in others if column_key(name) == key]
         if not named and len(others) != 1:
             raise InputError(
-                f"{path.name} has the columns {name_some(others, 12)}. Choose with gene_column=."
+                f"{records.name} has the columns {name_some(others, 12)}. Choose with gene_column=."
             )
         gene_column = (named or others)[0]
     check_choice("gene_column", gene_column, others)

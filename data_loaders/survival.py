@@ -34,15 +34,16 @@ _CONTACT_TIME = (
     f"(last_)?follow_?up(_time)?({_UNIT})?",
 )
 _MAY_BE_SURVIVAL = re.compile(
-    f"{_SPAN}|surv|follow|duration|event|stat|dea|die|dece|os|{'|'.join(_OTHER_ENDPOINTS)}", re.IGNORECASE
+    f"{_SPAN}|surv|follow|duration|event|stat|dea|die|dece|os|{'|'.join(_OTHER_ENDPOINTS)}"
 )
 _TELLING = 5  # patients; a pattern among fewer may be chance
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class SurvivalOptions:
     """The user's say on survival columns. `read_clinical` documents them."""
 
+    survival: bool = True
     time: str | None = None
     event: str | None = None
     event_codes: Mapping | None = None
@@ -70,7 +71,7 @@ class Endpoint(NamedTuple):
 
 def find_overall(columns: Iterable[str]) -> Endpoint:
     """Return the columns of overall survival, or as many of them as there are."""
-    columns = list(columns)
+    columns = _candidates(columns)
     named = _named_endpoint(columns, _OVERALL)
     plain = Endpoint(_find(columns, f"time({_UNIT})?"), _find(columns, "event"))
     status = named.event or _find(columns, _VITAL_STATUS) or plain.event or _find(columns, *_ANY_EVENT)
@@ -80,7 +81,7 @@ def find_overall(columns: Iterable[str]) -> Endpoint:
 
 def survival_columns(columns: list[str]) -> set[str]:
     """Return the columns of every complete endpoint."""
-    columns = [name for name in columns if _MAY_BE_SURVIVAL.search(name)]  # a matrix may have 500,000
+    columns = _candidates(columns)
     found = [find_overall(columns), *(_named_endpoint(columns, stem) for stem in _OTHER_ENDPOINTS)]
     return {name for endpoint in found if endpoint.is_complete for name in endpoint if name}
 
@@ -89,6 +90,8 @@ def add_survival(
     clinical: pd.DataFrame, options: SurvivalOptions, notes: list[str], place: str
 ) -> tuple[pd.DataFrame, str | None]:
     """Return the table with `time`, `event` and the other endpoints' pairs in front, and the unit of time."""
+    if not options.survival:
+        return clinical, options.time_unit
     main = _with_choices(find_overall(clinical.columns), list(clinical.columns), options)
     if not main.is_complete:
         if lone := main.time or main.event:
@@ -129,6 +132,11 @@ def add_survival(
     displaced = {name: f"{name}_original" for name in derived if name in clinical and sources[name] != name}
     rest = clinical.rename(columns=displaced).drop(columns=list(derived), errors="ignore")
     return pd.concat([pd.DataFrame(derived), rest], axis=1), unit
+
+
+def _candidates(columns: Iterable[str]) -> list[str]:
+    """Narrow the search, as a matrix may have 500,000 columns."""
+    return [name for name in columns if _MAY_BE_SURVIVAL.search(name.lower())]
 
 
 def _find(columns: list[str], *patterns: str) -> str | None:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from omicsbnp.data_loaders.formats import column_key, is_id_name, recognise
-from omicsbnp.data_loaders.grid import NotATable, Row, clean, is_comment, open_grid
+from omicsbnp.data_loaders.files import FilePath, open_grid
+from omicsbnp.data_loaders.formats import column_key, format_by_corner, format_by_first_cell, is_id_name
+from omicsbnp.data_loaders.grid import NotATable, Row, clean_row, is_comment, is_remark
 from omicsbnp.data_loaders.notation import is_text, looks_numeric
 from omicsbnp.errors import InputError, counted
 
@@ -28,30 +29,26 @@ class Table:
         above_body: The position in the grid's head of the last row above the body.
     """
 
-    def __init__(self, path: Path, sheet: str | None = None) -> None:
-        self.grid = open_grid(path, sheet)
+    def __init__(self, path: FilePath, sheet: str | None = None) -> None:
+        self.grid = open_grid(Path(path).expanduser(), sheet)
         self.name = self.grid.name
         self.notes: list[str] = []
         self.declared_shape: tuple[int, int] | None = None
         self.annotation_columns = 0
-        self.format = recognise(self.grid.head[0][0], [""])
+        self.format = format_by_first_cell(self.grid.head[0][0])
         if self.format and self.format.declares_size:
             self._header_row, self.above_body = 2, 2 + self._read_declared_sizes()
         else:
             self._header_row = self.above_body = self._find_header()
         head = self.grid.head
-        body = [row for row in head[self.above_body + 1 :] if not self.is_remark(row)]
+        body = [row for row in head[self.above_body + 1 :] if not is_remark(row)]
         header = head[self._header_row]
         if body and statistics.mode(map(len, body)) == len(header) + 1 and any(row[-1] for row in body):
             header = ["", *header]  # R's write.table names no id column
         self.header = [header[0].lstrip("# "), *header[1:]]
-        self.preview = [(row + [""] * len(self.header))[: len(self.header)] for row in body]
-        self.format = self.format or recognise("", self.header)
-
-    @staticmethod
-    def is_remark(row: Row) -> bool:
-        """Tell whether a row of the body is a comment or an end mark."""
-        return is_comment(row) and not any(map(str.strip, row[1:]))
+        width = len(header)
+        self.preview = [row if len(row) == width else (row + [""] * width)[:width] for row in body]
+        self.format = self.format or format_by_corner(self.header[0])
 
     def column(self, position: int) -> list[str]:
         """Return one column of the preview."""
@@ -70,7 +67,7 @@ class Table:
                 "map. Save only the columns that you need."
             )
         rows = (row for chunk in self.grid.chunks(self.above_body) for row in self.grid.rows(chunk))
-        return [[clean(cell) for cell in row] for row in rows if not self.is_remark(row)]
+        return [clean_row(row) for row in rows if not is_remark(row)]
 
     def wrong_width(self, row: Row) -> InputError:
         """Word the error for a row that does not fit the header."""
@@ -117,7 +114,7 @@ class Table:
     def _find_header(self) -> int:
         head = self.grid.head
         rows = [position for position, row in enumerate(head) if not is_comment(row)]
-        filled = {position: 1 + sum(map(bool, head[position][1:])) for position in range(len(head))}
+        filled = [len(row) - row[1:].count("") for row in head]
         typical = statistics.median_low([filled[position] for position in rows[len(rows) // 2 :]] or [0])
 
         def is_all_words(position: int) -> bool:

@@ -13,6 +13,7 @@ from omicsbnp.preprocessing.transforms import TRANSFORMS, choose_transform, tran
 Mask = Callable[[list[str]], np.ndarray]
 
 _SLACK = 1.25  # rows pile up to this multiple of those wanted before the worst are dropped
+_CELLS_IN_CACHE = 2**16
 _ROWS_SAMPLED = 16  # per block, to check the transform that the first block suggested
 
 
@@ -41,7 +42,7 @@ def most_variable(
             used = values if columns.all() else values[:, columns]
             by_feature = used.T if features_in_rows else used
             with np.errstate(invalid="ignore", divide="ignore"):
-                moments = feature_moments(transform_cells(transform, by_feature)) if used.size else None
+                moments = _moments(transform, by_feature) if used.size else None
             kept = Block(list(compress(block.ids, rows)), values)
             return kept, moments, _glimpse(used)
 
@@ -116,6 +117,13 @@ class _ColumnRanking:
             positions = positions[: self.count]
         blocks = matrix.map_blocks(lambda block: Block(block.ids, block.values[:, positions]))
         return Block.stacked(list(blocks)), [matrix.column_ids[position] for position in positions]
+
+
+def _moments(transform: str, values: np.ndarray) -> np.ndarray:
+    """Return the transformed columns' missing shares, means and SDs, a few at a time so as to stay in cache."""
+    step = max(1, _CELLS_IN_CACHE // len(values))
+    parts = (values[:, first : first + step] for first in range(0, values.shape[1], step))
+    return np.hstack([feature_moments(transform_cells(transform, part)) for part in parts])
 
 
 def _score(missing: np.ndarray, sd: np.ndarray) -> np.ndarray:

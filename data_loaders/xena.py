@@ -10,9 +10,9 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from omicsbnp.cohort import Cohort
-from omicsbnp.data_loaders.folder import FilePath
+from omicsbnp.data_loaders.files import FilePath
 from omicsbnp.data_loaders.orientation import FEATURES_IN_ROWS
-from omicsbnp.data_loaders.study import read_cohort
+from omicsbnp.data_loaders.readers import read_cohort
 from omicsbnp.errors import InputError, check_choice, name_some
 
 HUB = "https://tcga-xena-hub.s3.us-east-1.amazonaws.com"

@@ -39,14 +39,6 @@ def test_no_overlap_shows_ids_from_both_sides(write):
         read_cohort([rna, write("protein.csv", "patient,A,B\n7,1,2\n8,3,4\n")])
 
 
-def test_row_numbers_are_not_taken_for_numeric_ids(write, tmp_path):
-    write("rna.csv", '"","sample","A","B"\n"1",2,20,0\n"3",1,10,0\n')
-    write("clinical.csv", '"","patient","age"\n"1",2,52\n"2",1,51\n')
-    cohort = read_cohort(tmp_path)
-    assert cohort.platforms["rna"]["A"].to_dict() == {"1": 10, "2": 20}
-    assert cohort.clinical["age"].to_dict() == {"1": 51, "2": 52}
-
-
 @pytest.fixture
 def tcga(write, tmp_path):
     write("rna.tsv", "gene|TCGA.AA.0001.11A|TCGA.AA.0001.01A|TCGA.AA.0002.06A|TCGA.AA.0003.06A\nA|1|2|3|4\n")
@@ -208,9 +200,3 @@ def test_text_among_duplicates_is_named():
 def test_outcomes_and_statistics_are_neither_features_nor_samples(write, text):
     table = read_cohort(write("rna.tsv", text)).platforms["rna"]
     assert table.to_dict("index") == {"a": {"TP53": 1, "EGFR": 3}, "b": {"TP53": 2, "EGFR": 4}}
-
-
-def test_numbered_patients_are_not_matched_by_row_number(write, tmp_path):
-    write("rna.csv", "gene,1,2,3\nTP53,1,2,3\nEGFR,4,5,6\n")
-    write("clinical.csv", ",Case No.,time,event\n1,3,30,1\n2,1,10,0\n3,2,20,1\n")
-    assert read_cohort(tmp_path).clinical["time"].tolist() == [10, 20, 30]

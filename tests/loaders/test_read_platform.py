@@ -11,10 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omicsbnp import InputError
-from omicsbnp.data_loaders import read_clinical, read_platform
+from omicsbnp.data_loaders import delimited, read_clinical, read_platform
 
 CLEAN = "gene,s1,s2,s3\nA,1.5,2,1234.5\nB,-0.25,,4\nC,7,8,9\n"
 EXPECTED = {"s1": [1.5, -0.25, 7], "s2": [2, np.nan, 8], "s3": [1234.5, 4, 9]}
+
+
+@pytest.fixture(params=["narrow", "wide"])
+def either_width(request, monkeypatch):
+    """Very wide tables are parsed in another way."""
+    if request.param == "wide":
+        monkeypatch.setattr(delimited, "WIDE", 1)
 
 
 def assert_holds(table, values, features=("A", "B", "C")):
@@ -41,6 +48,7 @@ def assert_holds(table, values, features=("A", "B", "C")):
         "sep=,\n" + CLEAN.replace("\nB", "\n,,,\n  \nB"),
         "# made by a pipeline\n#" + CLEAN,
         CLEAN + ",,,\nSource: our lab,,,\n",
+        CLEAN + "# end\n",
         CLEAN + "Total,8.25,10,1247.5\n",
         CLEAN.replace("-0.25", "−2.5E-1"),
         '"","gene","s1","s2","s3"\n"1","A",1.5,2,1234.5\n"2","B",-0.25,NA,4\n"3","C",7,8,9\n',
@@ -54,7 +62,7 @@ def assert_holds(table, values, features=("A", "B", "C")):
         ),
     ],
 )
-def test_a_matrix_reads_the_same_however_it_was_saved(write, text):
+def test_a_matrix_reads_the_same_however_it_was_saved(write, either_width, text):
     assert_holds(read_platform(write("m.txt", text)), EXPECTED)
 
 
@@ -72,6 +80,7 @@ def test_the_short_header_of_r(write, separator):
         (CLEAN.replace(",8,", ',"1,234",').replace("1234.5", "3"), "'1,234' at row 'C'"),
         (CLEAN.replace(",8,9", ",8"), "row 'C' has 3 cells"),
         (CLEAN.replace(",8,", ",8,5,"), "row 'C' has 5 cells"),
+        (CLEAN.replace(",8,", ",8,5,").replace(",,", ","), "row 'B' has 3 cells"),
         ("gene,s1,s2\nA,1,5,2,5\nB,3,5,4,1\n", "row 'A' has 5 cells"),
         (CLEAN.replace("B,", '"B,'), "quotation mark"),
         (CLEAN.replace("B,", ","), "no id, first below row 'A'"),
@@ -88,7 +97,7 @@ def test_the_short_header_of_r(write, separator):
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
 )
-def test_what_cannot_be_read_for_certain_is_refused(write, text, message):
+def test_what_cannot_be_read_for_certain_is_refused(write, either_width, text, message):
     with pytest.raises(InputError, match=message):
         read_platform(write("m.txt", text))
 
@@ -122,6 +131,18 @@ def test_damaged_and_foreign_files_are_named(write):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("other.txt", "x")
     with pytest.raises(InputError, match=r"m\.xlsx cannot be read"):
+        read_platform(path)
+
+
+def test_another_encoding_is_named_far_down_the_file(write, either_width):
+    rows = "".join(f"g{number},1,2\n" for number in range(400))
+    with pytest.raises(InputError, match="not UTF-8"):
+        read_platform(write("m.csv", f"gene,s1,s2\n{rows}é,1,2\n".encode("cp1252")))
+
+
+def test_an_empty_parquet_file_is_named(tmp_path):
+    pd.DataFrame({"gene": ["A"], "s1": [1.0]}).head(0).to_parquet(path := tmp_path / "m.parquet")
+    with pytest.raises(InputError, match="no rows"):
         read_platform(path)
 
 

@@ -45,3 +45,14 @@ def test_labels_go_back_by_id_and_never_to_normal_tissue():
     assert data.obs["subtype"].dropna().to_dict() == {ids[0]: "2", ids[2]: "1"}
     with pytest.raises(InputError, match="already has"):
         write_labels(data, labels)
+
+
+def test_numbered_samples_are_in_step_within_one_object_only(tmp_path):
+    data = anndata.AnnData(np.eye(2))
+    data.obs["age"] = [50, 60]
+    assert from_anndata(data).clinical["age"].to_dict() == {"0": 50, "1": 60}
+    data.write(tmp_path / "rna.h5ad")
+    assert read_cohort(tmp_path).clinical["age"].to_dict() == {"0": 50, "1": 60}
+    data.write(tmp_path / "protein.h5ad")
+    with pytest.raises(InputError, match="are row numbers"):
+        read_cohort(tmp_path)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from omicsbnp import InputError, prepare
-from omicsbnp.data_loaders import grid, platforms, read_cohort, read_platform
+from omicsbnp.data_loaders import delimited, parquet, platforms, read_cohort, read_platform
 
 SCALES = {
     "logs": lambda z: z,
@@ -17,7 +17,9 @@ SCALES = {
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(grid, "CHUNK_BYTES", 12_000)
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 12_000)
+    for limit, value in {"WHOLE_CELLS": 2000, "CHUNK_CELLS": 2000, "HEAD_ROWS": 10}.items():
+        monkeypatch.setattr(parquet, limit, value)
 
 
 def simulated(scale):
