@@ -8,7 +8,7 @@ from omicsbnp.clinical.columns import known_numbers
 from omicsbnp.clinical.groups import as_groups
 from omicsbnp.outcomes import endpoints
 from omicsbnp.plots import marks, theme
-from omicsbnp.plots.frames import shortened
+from omicsbnp.plots.ticks import shortened
 
 STRIP_HEIGHT, GUTTER = 18, 124  # pixels
 ROOM_PER_LETTER = 0.018  # the share of a strip that a letter of a label needs

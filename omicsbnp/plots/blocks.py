@@ -12,7 +12,9 @@ from omicsbnp.partitions import Cut
 from omicsbnp.partitions.similarity import evenly_spaced
 from omicsbnp.plots import marks, theme
 from omicsbnp.plots.annotations import GUTTER, STRIP_HEIGHT, Strips, subtype_strip
-from omicsbnp.plots.frames import SharedZoom, arrange, frame, named_ticks, notice
+from omicsbnp.plots.frames import arrange, frame, notice
+from omicsbnp.plots.hooks import SharedZoom
+from omicsbnp.plots.ticks import named_ticks
 
 if TYPE_CHECKING:
     from omicsbnp.bicluster.result import BiclusterResult

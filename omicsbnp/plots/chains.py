@@ -11,7 +11,8 @@ import numpy as np
 from omicsbnp.errors import check_choice
 from omicsbnp.partitions.similarity import evenly_spaced
 from omicsbnp.plots import marks, theme
-from omicsbnp.plots.frames import arrange, frame, padded, shortened
+from omicsbnp.plots.frames import arrange, frame
+from omicsbnp.plots.ticks import padded, shortened
 
 if TYPE_CHECKING:
     from omicsbnp.sampling.result import Result
@@ -60,7 +61,7 @@ def trace(
     shown = evenly_spaced(iterations, _MAX_POINTS)
     colours = theme.category_colours(chains)
     # The first steps, from a random start, would flatten all the rest.
-    low, high = padded(draws[:, warmup // 10 :], 0.08)
+    low, high = padded(draws[:, min(warmup, iterations) // 2 :], 0.08)
     names = {str(chain + 1): colour for chain, colour in enumerate(colours)}
     return frame(
         [

@@ -15,8 +15,9 @@ from omicsbnp.clinical.groups import as_groups
 from omicsbnp.partitions.similarity import evenly_spaced
 from omicsbnp.plots import marks, theme
 from omicsbnp.plots.annotations import categorised
-from omicsbnp.plots.frames import frame, named_ticks, notice
+from omicsbnp.plots.frames import frame, notice
 from omicsbnp.plots.tables import shaded_table
+from omicsbnp.plots.ticks import named_ticks
 
 if TYPE_CHECKING:
     from omicsbnp.twl import TWLResult

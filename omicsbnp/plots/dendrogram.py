@@ -13,7 +13,8 @@ from omicsbnp.partitions import UNASSIGNED, Clustering, Cut, Tree, default_min_s
 from omicsbnp.partitions.similarity import evenly_spaced
 from omicsbnp.plots import marks, theme
 from omicsbnp.plots.annotations import GUTTER, ROOM_PER_LETTER, STRIP_HEIGHT, Strips, subtype_strip
-from omicsbnp.plots.frames import SharedZoom, arrange, frame
+from omicsbnp.plots.frames import arrange, frame
+from omicsbnp.plots.hooks import SharedZoom
 
 MAX_SHOWN = 600
 _TREE_HEIGHT = 140  # pixels

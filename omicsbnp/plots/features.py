@@ -7,7 +7,8 @@ import pandas as pd
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError
 from omicsbnp.plots import marks, theme
-from omicsbnp.plots.frames import arrange, frame, padded
+from omicsbnp.plots.frames import arrange, frame
+from omicsbnp.plots.ticks import padded
 from omicsbnp.preprocessing.filters import feature_moments
 from omicsbnp.preprocessing.fitted import learn_transform
 

@@ -7,12 +7,14 @@ import pandas as pd
 from omicsbnp.display import p_equals
 from omicsbnp.partitions.similarity import evenly_spaced
 from omicsbnp.plots import marks, theme
-from omicsbnp.plots.frames import arrange, frame, named_ticks, notice, padded, shortened
+from omicsbnp.plots.frames import frame, notice
+from omicsbnp.plots.ticks import named_ticks, padded, round_ticks, shortened
 
 _ROW_HEIGHT = 21  # pixels
-_SIGNIFICANT = 0.05
-_SIGNIFICANCE_KEY = {f"adjusted p < {_SIGNIFICANT}": theme.ACCENT, "could be chance": theme.RULE}
+SIGNIFICANT = 0.05
+_SIGNIFICANCE_KEY = {f"adjusted p < {SIGNIFICANT}": theme.ACCENT, "could be chance": theme.RULE}
 _MAX_PATIENTS = 500
+_MARKER_NAMES, _MARKER_BARS, _MARKER_PANEL = 118, 140, 270  # widths in pixels
 
 
 def associations(table: pd.DataFrame, *, most: int = 15) -> hv.Overlay:
@@ -72,40 +74,56 @@ def enrichment(table: pd.DataFrame, *, most: int = 12) -> hv.Overlay:
     )
 
 
-def markers(table: pd.DataFrame, *, most: int = 8, columns: int = 3) -> hv.Overlay | hv.Layout:
+def markers(table: pd.DataFrame, *, most: int = 8, columns: int = 3) -> hv.Overlay:
     """Plot each group's strongest rows of `clinical.markers`, in rows of `columns` groups."""
     if table.empty:
         return notice("There are no markers: that needs two groups to compare.")
-    ranked = table.loc[table["effect"].abs().sort_values(ascending=False, kind="stable").index]
-    by_group = dict(iter(ranked.groupby("group", observed=True)))
-    palette = theme.group_colours(by_group)
-    limits = padded(np.append(table["effect"], 0))
-    frames = []
-    for group, rows in by_group.items():
-        shown = rows.head(most)
-        y = -np.arange(len(shown))
-        hover = {name: shown[name] for name in ("feature", "platform")} | {"effect": shown["effect"].round(2)}
-        bars = marks.boxes(
-            shown["effect"].clip(upper=0),
-            y - 0.36,
-            shown["effect"].clip(lower=0),
-            y + 0.36,
-            palette[group],
-            hover=hover,
-        )
-        frames.append(
-            frame(
-                [bars, marks.rules(0, 0.5, 0, 0.5 - most)],
-                size=(140, 18 * min(most, max(map(len, by_group.values())))),
-                xlim=limits,
-                ylim=(0.5 - min(most, max(map(len, by_group.values()))), 0.5),
-                title=f"Subtype {group}" if str(group).isdecimal() else shortened(group),
-                xlabel="SDs above the others",
-                gutter=112,
-                yticks=[(-place, shortened(name, 15)) for place, name in enumerate(shown["feature"])],
-            )
-        )
-    return arrange(frames, columns=columns)
+    ranked = table.sort_values("effect", key=abs, ascending=False, kind="stable")
+    shown = ranked.groupby("group", observed=True).head(most)
+    by_group = shown.groupby("group", observed=True)
+    sizes, panel = by_group.size(), by_group.ngroup().to_numpy()
+    palette = theme.group_colours(sizes.index)
+    titles = [f"Subtype {name}" if name.isdecimal() else shortened(name, 20) for name in palette]
+
+    # The panels share one frame, which is drawn in a fraction of the time of several. x is in pixels, y in rows.
+    low, high = padded(np.append(shown["effect"], 0))
+    scale, depth = _MARKER_BARS / (high - low), sizes.max()
+    panel_row, panel_column = np.divmod(np.arange(len(sizes)), columns)
+    left, top = _MARKER_NAMES + panel_column * _MARKER_PANEL, -panel_row * (depth + 3)
+    zero, y = left - low * scale, top[panel] - 1 - by_group.cumcount().to_numpy()
+    ends = zero[panel] + scale * shown["effect"].to_numpy()
+    places, numbers = zip(*round_ticks(low, high, 4), strict=True)
+    hover = {name: shown[name] for name in ("feature", "platform")} | {"effect": shown["effect"].round(2)}
+    width, rows = _MARKER_PANEL * min(columns, len(sizes)), depth + 2.2 - top[-1]
+    return frame(
+        [
+            marks.boxes(
+                np.minimum(zero[panel], ends),
+                y - 0.36,
+                np.maximum(zero[panel], ends),
+                y + 0.36,
+                [palette[str(name)] for name in shown["group"]],
+                hover=hover,
+            ),
+            marks.rules(zero, top - 0.5, zero, top - depth - 0.5),
+            marks.rules(left, top - depth - 0.5, left + _MARKER_BARS, top - depth - 0.5, theme.RULE),
+            marks.texts(left, top + 0.1, titles, align="left", bold=True),
+            marks.texts(
+                left[panel] - 4, y, [shortened(name, 16) for name in shown["feature"]], align="right"
+            ),
+            marks.texts(
+                np.add.outer(zero, scale * np.array(places)).ravel(),
+                np.repeat(top - depth - 1.1, len(places)),
+                numbers * len(sizes),
+            ),
+        ],
+        size=(width, round(18 * rows)),
+        xlim=(0, width),
+        ylim=(0.6 - rows, 0.6),
+        xlabel="SDs above the other patients",
+        xticks=[],
+        yticks=[],
+    )
 
 
 def membership(probabilities: pd.DataFrame) -> hv.Overlay:
@@ -149,7 +167,7 @@ def membership(probabilities: pd.DataFrame) -> hv.Overlay:
 
 
 def _significance(table: pd.DataFrame) -> list[str]:
-    return np.where(table["p_adjusted"] < _SIGNIFICANT, *_SIGNIFICANCE_KEY.values()).tolist()
+    return np.where(table["p_adjusted"] < SIGNIFICANT, *_SIGNIFICANCE_KEY.values()).tolist()
 
 
 def _p_values(table: pd.DataFrame) -> list[str]:

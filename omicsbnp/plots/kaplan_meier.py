@@ -5,7 +5,8 @@ import numpy as np
 
 from omicsbnp.clinical import GroupSurvival
 from omicsbnp.plots import marks, theme
-from omicsbnp.plots.frames import frame, round_ticks, shortened
+from omicsbnp.plots.frames import frame
+from omicsbnp.plots.ticks import round_ticks, shortened
 
 _CURVES_HEIGHT = 260  # pixels
 _ROW = 19 / _CURVES_HEIGHT

@@ -10,6 +10,7 @@ from bokeh.models import CustomJSHover, HoverTool
 from numpy.typing import ArrayLike
 
 from omicsbnp.plots import theme
+from omicsbnp.plots.ticks import shortened
 
 Colours: TypeAlias = str | Sequence[str]
 Hover: TypeAlias = Mapping[str, Iterable[object]] | None
@@ -17,6 +18,8 @@ Shape: TypeAlias = tuple[ArrayLike, ArrayLike]
 Hook: TypeAlias = Callable[[Any, Any], None]
 
 KEY = "Key"
+# Frames state their limits, so HoloViews need not search the data for them, which would double a drawing's time.
+BARE = {"normalize": False, "default_tools": [], "show_legend": False}
 _LEVELS = 200
 
 
@@ -103,6 +106,7 @@ def texts(
     colours: Colours = theme.INK,
     *,
     align: str = "center",
+    bold: bool = False,
 ) -> hv.Labels:
     """Return pieces of plain text."""
     columns = _columns(
@@ -114,8 +118,8 @@ def texts(
         }
     )
     element = hv.Labels(columns, ["x", "y"], ["text", "colour"], datatype=["dictionary"])
-    size = f"{theme.FONT_SIZE}px"
-    return _mark(element, text_color="colour", text_align=align, text_baseline="middle", text_font_size=size)
+    font = {"text_font_size": f"{theme.FONT_SIZE}px", "text_font_style": "bold" if bold else "normal"}
+    return _mark(element, text_color="colour", text_align=align, text_baseline="middle", **font)
 
 
 def mosaic(
@@ -138,7 +142,7 @@ def mosaic(
         "value": cells,
     }
     lookups = [
-        (heading, place, [str(name) for name in names])
+        (heading, place, _as_text(names))
         for place, named in places.items()
         for heading, names in named.items()
     ]
@@ -193,6 +197,20 @@ def key(legends: Mapping[str, Mapping[str, str]]) -> hv.Points:
     return _mark(element, color="colour", marker="square", size=12)
 
 
+def legend_rows(key: hv.Points, width: int) -> list[tuple[str, list[int]]]:
+    """Return the rows of a `key` that fit a width: a heading, and the positions of its entries."""
+    rows: list[tuple[str, list[int]]] = []
+    previous, used = None, 0.0
+    for index, (heading, name) in enumerate(zip(key["heading"], key["name"], strict=True)):
+        needed = 30 + theme.CHARACTER_WIDTH * len(name)
+        if heading != previous or used + needed > width:
+            rows.append(("" if heading == previous else shortened(heading), []))
+            previous, used = heading, theme.CHARACTER_WIDTH * len(rows[-1][0])
+        rows[-1][1].append(index)
+        used += needed
+    return rows
+
+
 def runs(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return where each stretch of equal values starts and stops."""
     edges = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1], True])
@@ -200,7 +218,11 @@ def runs(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _mark(element: hv.Element, **options: Any) -> Any:
-    return styled(element, **{"default_tools": [], "show_legend": False, "hooks": [], **options})
+    return styled(element, **{"apply_ranges": False, "hooks": [], **BARE, **options})
+
+
+def _as_text(values: Iterable[object]) -> np.ndarray:
+    return np.array([str(value) for value in values], object)
 
 
 def _columns(values: Mapping[str, Any]) -> dict[str, np.ndarray]:
@@ -215,9 +237,7 @@ def _columns(values: Mapping[str, Any]) -> dict[str, np.ndarray]:
 
 def _table(kind: type, places: Mapping[str, ArrayLike], colours: Colours, hover: Hover, **style: Any) -> Any:
     # Numbered columns keep users' names out of the tooltip's template.
-    details = {
-        f"detail{i}": np.array(list(map(str, v)), object) for i, v in enumerate((hover or {}).values())
-    }
+    details = {f"detail{index}": _as_text(values) for index, values in enumerate((hover or {}).values())}
     numbers = {name: np.asarray(place, float) for name, place in places.items()}
     columns = _columns({**numbers, "colour": np.asarray(colours, object), **details})
     if hover:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from omicsbnp.errors import counted
 from omicsbnp.plots import marks, theme
-from omicsbnp.plots.frames import frame, named_ticks, notice, padded, shortened
+from omicsbnp.plots.frames import frame, notice
+from omicsbnp.plots.ticks import named_ticks, padded, shortened
 
 if TYPE_CHECKING:
     from omicsbnp.selection.result import SelectionResult

@@ -8,7 +8,8 @@ import pandas as pd
 
 from omicsbnp.cohort import Cohort
 from omicsbnp.plots import marks, theme
-from omicsbnp.plots.frames import frame, named_ticks, notice, shortened
+from omicsbnp.plots.frames import frame, notice
+from omicsbnp.plots.ticks import named_ticks, shortened
 
 _MAX_LEVELS = 20
 
@@ -63,7 +64,7 @@ def shaded_table(
         ylabel=shortened(shares.index.name or ""),
         xticks=named_ticks(shares.columns),
         yticks=named_ticks(shares.index, down=True),
-        slanted=6.5 * max(len(str(name)) for name in shares.columns) > cell[0],
+        slanted=theme.CHARACTER_WIDTH * max(len(str(name)) for name in shares.columns) > cell[0],
     )
 
 

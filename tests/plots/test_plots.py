@@ -17,9 +17,10 @@ from matplotlib.image import imread
 import omicsbnp as ob
 from omicsbnp import clinical, plots
 from omicsbnp.partitions import Clustering
-from omicsbnp.plots import theme
+from omicsbnp.plots import marks, theme
 from omicsbnp.plots.annotations import categorised
 from omicsbnp.plots.blocks import BlockView
+from omicsbnp.plots.frames import arrange, frame
 from omicsbnp.selection import cross_validate
 
 SHORT = {"chains": 2, "warmup": 20, "draws": 40, "progress": False}
@@ -80,11 +81,11 @@ def frames(plot):
 
 
 def layers(plot, kind):
-    return [layer for frame in frames(plot) for layer in frame if type(layer) is kind]
+    return [layer for each in frames(plot) for layer in each if type(layer) is kind]
 
 
-def option(frame, name):
-    return frame.opts.get(backend="bokeh").kwargs[name]
+def option(overlay, name):
+    return overlay.opts.get(backend="bokeh").kwargs[name]
 
 
 def noisy_clustering(samples, draws=30):
@@ -161,6 +162,47 @@ def test_survival_draws_the_steps_and_the_numbers_at_risk():
     assert np.interp([0.5, 1.5, 3.5], curve["x"], curve["y"]).tolist() == [1, 0.75, 0.375]
     assert layers(plot, hv.Points)[0].array(["x", "y"]).tolist() == [[2, 0.75], [4, 0.375]]
     assert list(layers(plot, hv.Labels)[0]["text"][:5]) == ["4", "4", "3", "2", "1"]
+
+
+def test_each_groups_markers_are_bars_in_proportion_beside_their_names():
+    effects = {"a": 1.0, "b": -2.0, "c": 0.5, "d": 4.0}
+    table = pd.DataFrame({"group": list("1112"), "platform": "p", "feature": list(effects)})
+    plot = plots.markers(table.assign(effect=effects.values()), most=2, columns=1)
+    [bars], (titles, names, _) = layers(plot, hv.Rectangles), layers(plot, hv.Labels)
+    zero = layers(plot, hv.Segments)[0]["x0"][0]
+    drawn = dict(zip(names["text"], bars["x0"] + bars["x1"] - 2 * zero, strict=True))
+    assert drawn == pytest.approx({name: effects[name] * drawn["a"] for name in "abd"})
+    assert names["y"] == pytest.approx((bars["y0"] + bars["y1"]) / 2)
+    heights = dict(zip([*titles["text"], *names["text"]], [*titles["y"], *names["y"]], strict=True))
+    assert sorted(heights, key=heights.get, reverse=True) == ["Subtype 1", "b", "a", "Subtype 2", "d"]
+
+
+def test_an_exported_mark_lies_at_its_tick_and_every_word_is_on_the_page(tmp_path):
+    layout = arrange(
+        [
+            frame(
+                [marks.texts(x, 0.6, f"at {x}"), marks.key({"A heading": {"a value": theme.INK}})],
+                size=(300, 150),
+                xlim=(0, 4000),
+                ylim=(0, 1),
+                title="A title",
+                ylabel="A label",
+            )
+            for x in (1000, 3000)
+        ],
+        columns=1,
+    )
+    plots.save(layout, tmp_path / "plot.svg")
+    page = ET.parse(tmp_path / "plot.svg").getroot()
+    words = [(each.text, float(each.get("x")), float(each.get("y"))) for each in page.findall(".//{*}text")]
+    first, last = ({text: (x, y) for text, x, y in order} for order in (words[::-1], words))
+    assert first["at 1000"] == pytest.approx((first["1,000"][0], first["0.6"][1]), abs=1)
+    assert last["at 3000"] == pytest.approx((last["3,000"][0], last["0.6"][1]), abs=1)
+    assert first["a value"][1] < last["A title"][1] - theme.TITLE_SIZE
+    _, _, width, height = map(float, page.get("viewBox").split())
+    assert all(0 < x < width and 0 < y < height for _, x, y in words)
+    plots.save(layout, tmp_path / "plot.pdf")
+    assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_ribbons_are_as_thick_as_their_counts():
