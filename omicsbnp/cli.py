@@ -169,7 +169,7 @@ def app(folder: Path | None, port: int, show: bool) -> None:
 @click.argument("folder", metavar="DIR", type=_PATH)
 def tutorials(folder: Path) -> None:
     """Copy the tutorial notebooks and report templates to DIR. Copies that you have changed are kept."""
-    from omicsbnp.report.tutorials import copy_tutorials
+    from omicsbnp.report.shipped import copy_tutorials
 
     copies = copy_tutorials(folder)
     for file in copies.edited:

@@ -3,9 +3,9 @@ from .analysis import Analysis as Analysis
 from .batch import make_batch as make_batch
 from .document import Report as Report
 from .make import make_report as make_report
-from .make import template_path as template_path
 from .notebook import notebook_parameters as notebook_parameters
 from .parameters import ReportParameters as ReportParameters
 from .parameters import model_parameters as model_parameters
 from .section import Section as Section
-from .tutorials import copy_tutorials as copy_tutorials
+from .shipped import copy_tutorials as copy_tutorials
+from .shipped import template_path as template_path

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -14,15 +13,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import omicsbnp
-from omicsbnp.cohort import Cohort
 from omicsbnp.errors import ConvergenceWarning, InputError, check_choice
-from omicsbnp.limits import require_sample_limit
 from omicsbnp.outcomes import endpoints, survival_outcome
 from omicsbnp.preprocessing.transforms import is_binary
-from omicsbnp.report.grouping import Grouping
-from omicsbnp.report.parameters import DATA_PARAMETERS, MODELS, TEMPLATES, ReportParameters, keywords
+from omicsbnp.report.grouping import Grouping, cut_groupings
+from omicsbnp.report.parameters import MODELS, TEMPLATES, ReportParameters
 from omicsbnp.report.progress import ProgressLines, say
-from omicsbnp.report.saved_fits import Origin, described, load_fits, outcome_of, parameters_of
+from omicsbnp.report.reading import read_data
+from omicsbnp.report.saved_fits import SavedFit, load_fits, outcome_of, parameters_of
+from omicsbnp.selection.response import Covariates, read_response
 
 _CONNECT_SECONDS = 10
 _ENDPOINT_TITLES = {
@@ -58,19 +57,24 @@ class Analysis:
         origin: The files that it came from.
         endpoint: The survival endpoint, if there is one.
         fits: The fits so far, under "twl", "bicluster" and "selection".
+        saved: Those that were loaded, with their files.
         missing: Why there is no such fit, or no "survival".
     """
 
     def __init__(self, parameters: ReportParameters) -> None:
         given = self._given = parameters.anchored(Path.cwd())
         self.fits: dict[str, Any] = {}
+        self.saved: dict[str, SavedFit] = {}
         self.missing: dict[str, str] = {}
         if given.fits is None:
-            self.cohort, self.origin = _read(given)
+            self.cohort, self.origin = read_data(given)
             settled = replace(given, seed=1 if given.seed is None else given.seed)
         else:
             say("Loading the saved fits")
-            self.fits, self.origin = load_fits(Path(given.fits), given.template)
+            self.saved, self.origin = load_fits(Path(given.fits), given.template)
+            self.fits = {
+                name: self.saved[name].fit for name in TEMPLATES[given.template] if name in self.saved
+            }
             self.cohort = next(iter(self.fits.values())).cohort
             settled = parameters_of(self.fits, self.origin, given)
         self.parameters = replace(settled, checkpoint=None, scheduler=None)
@@ -109,17 +113,7 @@ class Analysis:
     @cached_property
     def groupings(self) -> list[Grouping]:
         """The bicluster model's subtypes, then TWL's on each platform."""
-        named = []
-        if fit := self.fits.get("bicluster"):
-            named.append(("bicluster", "joint" if len(fit.platforms) > 1 else "bicluster", fit.clustering()))
-        if fit := self.fits.get("twl"):
-            named += [
-                (f"twl_{name}", name if len(fit.platforms) > 1 else "TWL", each)
-                for name, each in fit.clusterings().items()
-            ]
-        return [
-            Grouping(key, label, each, self.parameters.cuts.get(each.name, {})) for key, label, each in named
-        ]
+        return cut_groupings(self.fits, self.parameters.cuts)
 
     def groupings_of(self, model: str) -> list[Grouping]:
         """Return the groupings of "twl" or "bicluster"."""
@@ -170,8 +164,6 @@ class Analysis:
 
     def _check_selection(self, endpoint: Endpoint) -> None:
         """Find out before any sampling whether the outcome and covariates can be fitted."""
-        from omicsbnp.selection.response import Covariates, read_response
-
         clinical, covariates = self.cohort.clinical, self.parameters.covariates
         try:
             response = read_response(clinical, endpoint.time, endpoint.event, None, None)[0]
@@ -214,43 +206,6 @@ class Analysis:
         say(f"{MODELS[name]}: {'converged' if fit.converged else 'NOT converged; see the diagnostics'}")
 
 
-def _read(parameters: ReportParameters) -> tuple[Cohort, Origin]:
-    loaders, values = omicsbnp.data_loaders, parameters.to_dict()
-    if parameters.data is None:
-        say("Simulating the demo cohort")
-        raw, files = omicsbnp.simulate.demo_cohort(), []
-    else:
-        say("Reading the data")
-        with _naming_options("read", loaders.read_cohort):
-            raw = loaders.read_cohort(values["data"], **parameters.read)
-        listed = loaders.list_files(values["data"], sheet=parameters.read.get("sheet"))
-        files = [described(file.path) for file in listed if file.role != "skipped"]
-    if parameters.keep_samples:
-        raw = loaders.keep_samples(raw, parameters.keep_samples)
-    if parameters.complete_cases:
-        raw = raw.complete_cases()
-    require_sample_limit(len(raw.samples))
-    with _naming_options("prepare", omicsbnp.prepare):
-        cohort = omicsbnp.prepare(raw, **parameters.prepare)
-    say(repr(cohort))
-    return cohort, Origin({name: values[name] for name in DATA_PARAMETERS}, files)
-
-
-@contextmanager
-def _naming_options(parameter: str, function: Callable[..., Cohort]) -> Iterator[None]:
-    """Where an error advises one of a function's options, add how a report is given it."""
-    try:
-        yield
-    except InputError as error:
-        # A name that is also a plain word counts only before an equals sign.
-        options = "|".join(name if "_" in name else f"{name}(?==)" for name in keywords(function))
-        advised = re.search(rf"\b({options})\b", str(error))
-        if not advised:
-            raise
-        hint = f"In a report, such options go under {parameter}, as in --set {parameter}.{advised[0]}=VALUE."
-        raise InputError(f"{error} {hint}") from None
-
-
 def _made_folder(folder: Path) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -267,7 +222,7 @@ def _executor(scheduler: str | None) -> Iterator[Any]:
     try:
         from distributed import Client
 
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(scheduler, timeout=_CONNECT_SECONDS)
     except ImportError:
         raise InputError('A scheduler needs Dask. Install it with: pip install "dask[distributed]"') from None
     except (OSError, ValueError) as error:

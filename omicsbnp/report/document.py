@@ -66,7 +66,7 @@ class Report:
             for name, content in files.items():
                 (new / name).parent.mkdir(exist_ok=True)
                 (new / name).write_bytes(content)
-            save_fits(self.analysis.fits, self.analysis.origin, new / layout.FITS)
+            save_fits(self.analysis.fits, self.analysis.saved, self.analysis.origin, new / layout.FITS)
         return folder.path / layout.PAGE
 
     def _subtitle(self) -> str:

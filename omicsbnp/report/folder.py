@@ -4,7 +4,6 @@ A hidden manifest lists the files that were written, with their checksums. Only 
 unchanged is ever replaced or deleted.
 """
 
-import hashlib
 import itertools
 import json
 import shutil
@@ -14,12 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from omicsbnp.errors import InputError, name_some
-
-
-def checksum(file: Path) -> str:
-    """Return a file's SHA-256."""
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+from omicsbnp.report.checksums import checksums
 
 
 class OutputFolder:
@@ -77,19 +71,20 @@ class OutputFolder:
 
     def _swap(self, new: Path, old: Path) -> None:
         files = [file for file in sorted(new.rglob("*")) if file.is_file() and file.name != self._manifest]
-        checksums = {file.relative_to(new).as_posix(): checksum(file) for file in files}
-        self.require_free(checksums)
-        (new / self._manifest).write_text(json.dumps(checksums, indent=1))
+        coming = {file.relative_to(new).as_posix(): digest for file, digest in checksums(files).items()}
+        self.require_free(coming)
+        (new / self._manifest).write_text(json.dumps(coming, indent=1))
 
         earlier = {name: digest for name, digest in self._written().items() if (self.path / name).is_file()}
-        unchanged = [name for name, digest in earlier.items() if checksum(self.path / name) == digest]
-        edited = [self.path / name for name in earlier if name in checksums and name not in unchanged]
+        present = checksums(self.path / name for name in earlier)
+        unchanged = [name for name, digest in earlier.items() if present[self.path / name] == digest]
+        edited = [self.path / name for name in earlier if name in coming and name not in unchanged]
         kept = {file: _free_name(file) for file in edited}
         leaving = [name for name in [*unchanged, self._manifest] if (self.path / name).exists()]
         moves = [
             *kept.items(),
             *((self.path / name, old / name) for name in leaving),
-            *((new / name, self.path / name) for name in [self._manifest, *checksums]),
+            *((new / name, self.path / name) for name in [self._manifest, *coming]),
         ]
         with ExitStack() as undo:
             for source, target in moves:

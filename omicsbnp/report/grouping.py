@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from omicsbnp.errors import counted
@@ -53,3 +54,23 @@ class Grouping:
         if (grouped := self.cut.get("grouped")) is not None:
             return f"where {percent(grouped)} of the patients were grouped with another"
         return None
+
+
+def cut_groupings(fits: Mapping[str, Any], cuts: Mapping[str, Mapping[str, Any]]) -> list[Grouping]:
+    """Return the bicluster model's subtypes, then TWL's on each platform."""
+
+    def estimated(model: str) -> list[tuple[str, str, Clustering]]:
+        fit, named = fits[model], []
+        for name, clustering in fit.clusterings().items():
+            clustering.tree()  # the slow step, which the clustering remembers
+            key, label, alone = (f"twl_{name}", name, "TWL") if model == "twl" else (model, "joint", model)
+            named.append((key, label if len(fit.platforms) > 1 else alone, clustering))
+        return named
+
+    with ThreadPoolExecutor() as pool:
+        by_model = pool.map(estimated, [model for model in ("bicluster", "twl") if model in fits])
+    return [
+        Grouping(key, label, each, cuts.get(each.name, {}))
+        for named in by_model
+        for key, label, each in named
+    ]

@@ -1,17 +1,15 @@
 """Making a report from Python: run a template, and put its files in place."""
 
 import sys
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
-
-import nbformat
 
 from omicsbnp.errors import InputError
 from omicsbnp.report.execution import execute
 from omicsbnp.report.folder import OutputFolder
 from omicsbnp.report.layout import NOTEBOOK, PAGE, PARAMETERS, fixed_names
 from omicsbnp.report.parameters import FilePath, ReportParameters
+from omicsbnp.report.shipped import template_path
 
 
 def make_report(
@@ -52,7 +50,7 @@ def make_report(
             raise InputError(f"{template.name} wrote no report. Its last cell must call report.write(out).")
         for entry in (new / "report").iterdir():
             entry.rename(new / entry.name)
-        nbformat.write(executed, new / NOTEBOOK)
+        (new / NOTEBOOK).write_text(executed, encoding="utf-8")
     for file in folder.kept if progress else []:
         print(f"Kept your edited copy as {file}", file=sys.stderr)
     return folder.path / PAGE
@@ -68,8 +66,3 @@ def resolved_parameters(
     if given is None:
         given = ReportParameters()
     return (given if isinstance(given, ReportParameters) else ReportParameters.load(given)).updated(changes)
-
-
-def template_path(name: str) -> Path:
-    """Return the file of the template "full", "twl" or "bicluster", for use with papermill."""
-    return Path(str(files("omicsbnp.notebooks") / "templates" / f"{name}.ipynb"))

@@ -187,14 +187,12 @@ class ReportParameters:
 
     def _check_cuts(self) -> None:
         for name, cut in self.cuts.items():
-            from omicsbnp.partitions.clustering import check_cut
-
             if not isinstance(cut, dict):
                 raise InputError(
                     f"cuts needs options for each clustering, as in {{expression: {{k: 3}}}}, not {name}: {cut!r}."
                 )
             try:
-                check_cut(cut)  # type: ignore[arg-type]
+                omicsbnp.partitions.clustering.check_cut(cut)  # type: ignore[arg-type]
             except InputError as error:
                 raise InputError(f"cuts.{name}: {error}") from None
 

@@ -1,70 +1,73 @@
 """A report's fits on disk, with a record of the files and options that they came from."""
 
 import json
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from omicsbnp.errors import InputError, name_some
 from omicsbnp.outcomes import endpoints
-from omicsbnp.report.folder import checksum
+from omicsbnp.report.checksums import checksums
 from omicsbnp.report.layout import FITS, FITS_ORIGIN
 from omicsbnp.report.parameters import DATA_PARAMETERS, TEMPLATES, ReportParameters, model_parameters
+from omicsbnp.report.reading import Origin, described
 from omicsbnp.sampling.result import Result
 from omicsbnp.storage import load
 
 
-class Origin(NamedTuple):
-    """What a cohort was made from.
+class SavedFit(NamedTuple):
+    """A fit, the file that it was loaded from, and that file's `_stamp` at the time."""
 
-    Attributes:
-        parameters: The values of `DATA_PARAMETERS`, or None if they are not known.
-        files: The name, size and checksum of each input.
-    """
-
-    parameters: dict[str, Any] | None
-    files: list[dict[str, Any]]
+    fit: Result
+    file: Path
+    stamp: tuple[int, ...] | None
 
 
-def described(file: Path) -> dict[str, Any]:
-    """Return a file's entry in an `Origin`."""
-    return {"file": file.name, "bytes": file.stat().st_size, "sha256": checksum(file)}
-
-
-def save_fits(fits: Mapping[str, Result], origin: Origin, folder: Path) -> None:
-    """Write each fit, and their origin, into a new folder."""
+def save_fits(
+    fits: Mapping[str, Result], saved: Mapping[str, SavedFit], origin: Origin, folder: Path
+) -> None:
+    """Write the fits and their origin into a new folder, with the saved ones that the report did not use."""
     folder.mkdir()
-    for name, fit in fits.items():
-        fit.save(folder / f"{name}.nc")
-    record = origin._asdict() | {"fits": [checksum(folder / f"{name}.nc") for name in fits]}
+    every = {name: each.fit for name, each in saved.items()} | dict(fits)
+    for name, fit in every.items():
+        source, target = saved.get(name), folder / f"{name}.nc"
+        if source and source.fit is fit and source.stamp == _stamp(source.file):
+            shutil.copyfile(source.file, target)
+        else:
+            fit.save(target)
+    record = origin._asdict() | {"fits": list(checksums(folder / f"{name}.nc" for name in every).values())}
     (folder / FITS_ORIGIN).write_text(json.dumps(record, indent=1))
 
 
-def load_fits(path: Path, template: str) -> tuple[dict[str, Result], Origin]:
-    """Return the template's fits from a file, a folder or a report's folder, and what is known of their origin."""
+def load_fits(path: Path, template: str) -> tuple[dict[str, SavedFit], Origin]:
+    """Return the fits in a file, a folder or a report's folder, and what is known of their origin.
+
+    They are the template's, and any others of the same report: a new report in its folder must not lose them.
+    """
     path = path / FITS if (path / FITS).is_dir() else path
-    found: dict[str, tuple[Path, Result]] = {}
+    found: dict[str, SavedFit] = {}
     for file in [path] if path.is_file() else sorted(path.glob("*.nc")):
         fit = load(file)
         if (name := type(fit.model).__name__.lower()) in found:
-            raise InputError(f"{path} has two {name} fits, {found[name][0].name} and {file.name}. Keep one.")
-        found[name] = file, fit
-    if not (names := [name for name in TEMPLATES[template] if name in found]):
+            raise InputError(
+                f"{path} has two {name} fits, {found[name].file.name} and {file.name}. Keep one."
+            )
+        found[name] = SavedFit(fit, file, _stamp(file))
+    if not (used := {name: found[name] for name in TEMPLATES[template] if name in found}):
         raise InputError(
             f"There is no saved fit for the {template} template at {path}. Name an earlier report's folder, "
             "or the files that fit.save() wrote."
         )
-    fits = {name: found[name][1] for name in names}
-    files = [described(found[name][0]) for name in names]
-    if len({_fingerprint(fit) for name, fit in fits.items() if name != "selection"}) > 1:
-        raise InputError(f"The fits {name_some(each['file'] for each in files)} are of different cohorts.")
-    try:
-        record = json.loads((found[names[0]][0].parent / FITS_ORIGIN).read_bytes())
-        if all(each["sha256"] in record["fits"] for each in files):
-            return fits, Origin(record["parameters"], record["files"])
-    except (OSError, ValueError, KeyError):
-        pass  # fits that a user saved have no record, and are themselves the inputs
-    return fits, Origin(None, files)
+    if "twl" in used and "bicluster" in used and not _share_data(used["twl"].fit, used["bicluster"].fit):
+        names = used["twl"].file.name, used["bicluster"].file.name
+        raise InputError(f"The fits {name_some(names)} are of different cohorts.")
+    digests = checksums(each.file for each in found.values())
+    record = _record(path.parent if path.is_file() else path)
+    of_report = {name: each for name, each in found.items() if digests[each.file] in record["fits"]}
+    if used.keys() <= of_report.keys():
+        return of_report, Origin(record["parameters"], record["files"])
+    return used, Origin(None, described({each.file: digests[each.file] for each in used.values()}))
 
 
 def parameters_of(fits: Mapping[str, Result], origin: Origin, given: ReportParameters) -> ReportParameters:
@@ -100,11 +103,23 @@ def parameters_of(fits: Mapping[str, Result], origin: Origin, given: ReportParam
 def outcome_of(selection: Result) -> tuple[str | None, set[str]]:
     """Return a selection fit's endpoint, or None if its outcome is not one, and its covariates."""
     names = {columns: name for name, columns in endpoints(selection.cohort.clinical).items()}
-    return names.get(tuple(selection.inputs["outcome_columns"])), set(
-        selection.inputs["covariate_names"].tolist()
-    )
+    covariates = set(selection.inputs["covariate_names"].tolist())
+    return names.get(tuple(selection.inputs["outcome_columns"])), covariates
 
 
-def _fingerprint(fit: Result) -> int:
-    tables = fit.cohort.platforms.items()
-    return hash(tuple((name, tuple(table.index), table.to_numpy().tobytes()) for name, table in tables))
+def _record(folder: Path) -> Any:
+    """Return what `save_fits` recorded. Fits that a user saved have no record, and are themselves the inputs."""
+    try:
+        return {"fits": []} | json.loads((folder / FITS_ORIGIN).read_bytes())
+    except (OSError, ValueError, TypeError):
+        return {"fits": []}
+
+
+def _share_data(first: Result, second: Result) -> bool:
+    mine, theirs = first.cohort.platforms, second.cohort.platforms
+    return mine.keys() == theirs.keys() and all(table.equals(theirs[name]) for name, table in mine.items())
+
+
+def _stamp(file: Path) -> tuple[int, ...] | None:
+    """Return what changes when a file is replaced or removed."""
+    return ((status := file.stat()).st_ino, status.st_size, status.st_mtime_ns) if file.exists() else None

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import base64
-import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+import holoviews as hv
 import pandas as pd
+from bokeh.embed import json_item
 
-from omicsbnp import plots
+from omicsbnp.plots.export import Page
 from omicsbnp.report import wording
 from omicsbnp.report.layout import FIGURES, TABLES, file_stem
 from omicsbnp.report.pages import render
@@ -153,14 +153,13 @@ class Section:
 
         An interactive one answers to the mouse.
         """
-        extension, image = "svg", _drawn(plot, "svg")
-        width = int(re.findall(rb'width="(\d+)', image[:1000])[0])  # a pixel for each point
+        page = Page(plot)
+        extension, image = "svg", page.to_bytes("svg", _SCALE)
         if len(image) > _LARGEST_SVG:
-            extension, image = "png", _drawn(plot, "png")
+            extension, image = "png", page.to_bytes("png", _SCALE)
         file = self._add_file(FIGURES, name, extension, image)
-        self.blocks.append(
-            Figure(title, caption, file, image, width, _bokeh_item(plot) if interactive else None)
-        )
+        live = json_item(hv.render(plot, backend="bokeh")) if interactive else None
+        self.blocks.append(Figure(title, caption, file, image, page.width, live))
 
     def figures(self) -> Iterator[Figure]:
         """Yield the figures, those in folded parts included."""
@@ -193,16 +192,3 @@ def _cell_text(cell: object) -> str:
     if pd.api.types.is_integer(cell):
         return f"{cell:,}"
     return wording.number(cell) if isinstance(cell, float) else str(cell)
-
-
-def _drawn(plot: Any, extension: str) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        plots.save(plot, path := Path(folder, f"figure.{extension}"), scale=_SCALE)
-        return path.read_bytes()
-
-
-def _bokeh_item(plot: Any) -> Any:
-    import holoviews as hv
-    from bokeh.embed import json_item
-
-    return json_item(hv.render(plot, backend="bokeh"))

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-SIGNIFICANT = 0.05
-
 
 def listed(items: Iterable[object], most: int = 8) -> str:
     """Return "a, b and c"."""

@@ -127,7 +127,9 @@ def test_a_report_from_saved_fits_replaces_the_earlier_one_and_a_failure_leaves_
     assert labels_in(out)["twl_expression"].nunique() == 2
     files = contents(out)
     assert files["figures/mine.svg"] == b"mine"
-    assert not [name for name in files if "bicluster" in name or "heatmap" in name]
+    assert [name for name in files if "bicluster" in name or "heatmap" in name] == ["fits/bicluster.nc"]
+    for name in ("twl", "bicluster", "selection"):  # sampling is never lost to a report that needs less of it
+        assert files[f"fits/{name}.nc"] == (made[0] / "fits" / f"{name}.nc").read_bytes()
 
     (tmp_path / "empty").mkdir()
     result = run("report", tmp_path / "empty", "--out", out, "--quiet")

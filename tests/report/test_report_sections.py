@@ -86,6 +86,25 @@ def test_a_users_own_fit_is_its_own_input(saved, tmp_path):
     assert analysis.missing["bicluster"] == "The saved fits include no Bicluster fit."
 
 
+def test_the_fits_written_are_those_in_memory_whatever_became_of_their_files(saved, tmp_path):
+    source = shutil.copytree(saved / "fits", tmp_path / "source")
+    analysis = fitted(fits=source, endpoint="pfi")
+    analysis.fits["twl"] = analysis.fits["twl"].with_warmup(150)
+    (source / "bicluster.nc").write_text("overwritten")
+    Report(analysis).write(tmp_path / "out")
+    again = fitted(fits=tmp_path / "out")
+    assert list(again.fits) == ["twl", "bicluster", "selection"]
+    assert again.fits["twl"].warmup() == 150
+
+
+def test_a_stray_fit_is_not_copied_or_mixed_in(saved, tmp_path):
+    shutil.copy(saved / "fits" / "bicluster.nc", tmp_path)
+    ob.TWL().fit(ob.Cohort({"a": clustered(3)}), progress=False, **SHORT).save(tmp_path / "other.nc")
+    assert list(fitted(fits=tmp_path, template="bicluster").saved) == ["bicluster"]
+    with pytest.raises(ob.InputError, match="different cohorts"):
+        fitted(fits=tmp_path)
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -7,10 +7,11 @@ import pandas as pd
 from omicsbnp import clinical, plots
 from omicsbnp.display import p_value
 from omicsbnp.errors import counted
+from omicsbnp.plots.groups import SIGNIFICANT
 from omicsbnp.report.analysis import Analysis
 from omicsbnp.report.grouping import Grouping
 from omicsbnp.report.section import Section
-from omicsbnp.report.wording import SIGNIFICANT, listed
+from omicsbnp.report.wording import listed
 
 _QUESTION = "Do subtypes match the clinical data?"
 _NO_SUBTYPES = "There are not two subtypes to compare."

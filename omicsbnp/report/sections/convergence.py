@@ -9,6 +9,8 @@ from omicsbnp.report.wording import listed, percent, sentence
 from omicsbnp.sampling.chains import Schedule
 from omicsbnp.sampling.diagnostics import R_HAT_LIMIT, unmixed
 from omicsbnp.sampling.result import Result
+from omicsbnp.selection import SelectionResult
+from omicsbnp.twl import TWLResult
 
 _QUESTION = "Did the run converge?"
 _NAMES = {"twl": "TWL model", "bicluster": "bicluster model", "selection": "biomarker selection"}
@@ -81,7 +83,7 @@ def _details(section: Section, name: str, fit: Result) -> None:
         full=pd.concat({stage: fit.diagnostics(stage) for stage in fit.traces}, names=["stage"]),
         formats=_FORMATS,
     )
-    if hasattr(fit, "chain_agreement") and _schedule(fit).chains > 1:
+    if not isinstance(fit, SelectionResult) and _schedule(fit).chains > 1:
         agreement = _shares(fit.chain_agreement())
         section.text(
             f"On which patients belong together, the two most different chains agree to {agreement}."
@@ -120,5 +122,5 @@ def _fault(fit: Result) -> str:
     if r_hat.empty:
         return "too few draws to judge"
     platforms = [name for name in fit.cohort.platforms if any(f"[{name}]" in each for each in r_hat.index)]
-    where = f" on {listed(platforms)}" if platforms and hasattr(fit, "correspondence") else ""
+    where = f" on {listed(platforms)}" if platforms and isinstance(fit, TWLResult) else ""
     return f"R-hat {r_hat.max():.3f}{where}, against a limit of {R_HAT_LIMIT}"

@@ -10,10 +10,11 @@ from omicsbnp.clinical import GroupSurvival
 from omicsbnp.display import p_equals, p_value
 from omicsbnp.errors import counted
 from omicsbnp.outcomes import endpoints, survival_outcome
+from omicsbnp.plots.groups import SIGNIFICANT
 from omicsbnp.report.analysis import Analysis, Endpoint
 from omicsbnp.report.grouping import Grouping
 from omicsbnp.report.section import Section
-from omicsbnp.report.wording import SIGNIFICANT, listed, number, percent
+from omicsbnp.report.wording import listed, number, percent
 
 _PER_YEAR = {"days": 365.25, "weeks": 365.25 / 7, "months": 12.0, "years": 1.0}
 _YEARS = (3, 5)

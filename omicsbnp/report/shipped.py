@@ -1,4 +1,4 @@
-"""Handing the shipped notebooks to a user."""
+"""The notebooks that ship with the package: the tutorials and the report templates."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from omicsbnp.errors import InputError
 from omicsbnp.report.parameters import FilePath
+
+_NOTEBOOKS = Path(str(files("omicsbnp.notebooks")))
 
 
 class Copies(NamedTuple):
@@ -15,13 +17,17 @@ class Copies(NamedTuple):
     edited: list[Path]
 
 
+def template_path(name: str) -> Path:
+    """Return the file of the template "full", "twl" or "bicluster", for use with papermill."""
+    return _NOTEBOOKS / "templates" / f"{name}.ipynb"
+
+
 def copy_tutorials(folder: FilePath) -> Copies:
     """Copy the tutorials to a folder, and the report templates to its `templates`. No file is overwritten."""
-    shipped = Path(str(files("omicsbnp.notebooks")))
     folder = Path(folder).expanduser()
     copies = Copies([], [])
     for kind, destination in (("tutorials", folder), ("templates", folder / "templates")):
-        for source in sorted((shipped / kind).glob("*.ipynb")):
+        for source in sorted((_NOTEBOOKS / kind).glob("*.ipynb")):
             target = destination / source.name
             try:
                 destination.mkdir(parents=True, exist_ok=True)
