@@ -1,7 +1,12 @@
 """Chromium for the tests, cut off from everything but files and the servers that the tests start."""
 
 import json
+import os
+import re
 import shutil
+import subprocess
+import sys
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -52,6 +57,24 @@ def offline_page(width=1280, height=900):
 def _is_outside(url):
     parts = urlsplit(url)
     return parts.scheme in ("http", "https") and parts.hostname != "127.0.0.1"
+
+
+@contextmanager
+def running(command, folder, **environment):
+    """Run a Python command that starts a server, and yield the address that it prints."""
+    log = folder / "server.log"
+    with log.open("w") as output:
+        options = {"cwd": folder, "stdout": output, "stderr": output, "env": os.environ | environment}
+        process = subprocess.Popen([sys.executable, *command], **options)
+    try:
+        while not (found := re.search(r"http://127\.0\.0\.1:\d+/\S*", log.read_text())):
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.1)
+        yield found[0]
+    finally:
+        process.terminate()
+        process.wait(60)
+    assert "Traceback" not in log.read_text()
 
 
 class Figure:

@@ -12,8 +12,9 @@ from omicsbnp.plots.blocks import BlockView
 from omicsbnp.plots.frames import arrange
 from omicsbnp.sampling.result import Result
 from omicsbnp.widgets import markup, panes
-from omicsbnp.widgets.component import Component, choice, fullest_platform
+from omicsbnp.widgets.component import Component, choice
 from omicsbnp.widgets.cutter import Cutter, cutter_of
+from omicsbnp.widgets.fits import fullest_platform
 from omicsbnp.widgets.script import call, literal
 
 _MAX_PATIENTS, _MAX_PROBES = 1000, 2000
@@ -41,9 +42,8 @@ class BiclusterExplorer(Component):
         self._drawn: Any = None
         super().__init__()
         self._redraw()
-        self.cutter.param.watch(lambda *_: self._redraw(), ["fit", "cuts", "strips"], precedence=1)
-        for name, value in params.items():
-            setattr(self, name, value)
+        self.cutter.param.watch(self._redraw, ["fit", "cuts", "strips"], precedence=1)
+        self._configure(params, first="platform")
 
     @property
     def probes(self) -> pd.DataFrame | None:
@@ -114,7 +114,7 @@ class BiclusterExplorer(Component):
             self.param.update(subtype=block[0], probe_cluster=block[1])
 
     @param.depends("platform", "subtype", "probe_cluster", watch=True)
-    def _redraw(self) -> None:
+    def _redraw(self, *events: object) -> None:
         if self._quiet:
             return
         if not self._missing():

@@ -52,6 +52,10 @@ class Component(pn.viewable.Viewer):
         load_extension()
         display(self.__panel__())
 
+    def suspend(self) -> None:
+        """Put off drawing until the component is displayed again."""
+        self._on_screen = False
+
     def _layout(self) -> list[Any]:
         """Return the controls and panes, from top to bottom."""
         raise NotImplementedError
@@ -71,10 +75,6 @@ class Component(pn.viewable.Viewer):
     @cached_property
     def _view(self) -> pn.Column:
         return pn.Column(self._message, self._empty, self._body, styles={"background": "white"}, **panes.WIDE)
-
-    def _hide(self) -> None:
-        """Put off drawing until the component is displayed again."""
-        self._on_screen = False
 
     def _refresh(self, *events: object) -> None:
         self._stale = True
@@ -111,6 +111,11 @@ class Component(pn.viewable.Viewer):
         finally:
             self._quiet = was
 
+    def _configure(self, params: Mapping[str, Any], *, first: str) -> None:
+        """Set parameters together, after the one on which the others' choices depend."""
+        self.param.update({name: value for name, value in params.items() if name == first})
+        self.param.update({name: value for name, value in params.items() if name != first})
+
     def _offer(self, name: str, options: Iterable[Any] | Mapping[str, Any], default: Any = None) -> None:
         """Set a parameter's choices. Its value stays if it can, and is otherwise the default or the first."""
         parameter, value = self.param[name], getattr(self, name)
@@ -128,11 +133,6 @@ class Component(pn.viewable.Viewer):
     @param.depends("error", watch=True)
     def _show_error(self) -> None:
         self._message.param.update(object=markup.paragraph(self.error, "error"), visible=bool(self.error))
-
-
-def fullest_platform(fit: Any) -> str | None:
-    """Return the platform to show first: that with the most samples, if the fit has platforms."""
-    return max(getattr(fit, "platforms", []), key=lambda name: len(fit.cohort.platforms[name]), default=None)
 
 
 def explain(error: BaseException) -> str:

@@ -19,8 +19,8 @@ from omicsbnp.sampling.result import Result
 from omicsbnp.spreadsheet import to_csv
 from omicsbnp.twl import TWLResult
 from omicsbnp.widgets import markup, panes
-from omicsbnp.widgets.component import Component, choice, choices, fullest_platform
-from omicsbnp.widgets.recipe import fit_name
+from omicsbnp.widgets.component import Component, choice, choices
+from omicsbnp.widgets.fits import clustering_of, fit_name, fullest_platform
 from omicsbnp.widgets.script import call, literal
 
 _RULES = ("k", "height", "grouped")
@@ -42,6 +42,7 @@ class Cutter(Component):
         cuts: The options of every clustering that has any, by name.
         strips: The clinical columns that are drawn beneath the tree.
         compare: The clinical column, or other platform, of the matching table.
+        beside: A column below that table, for another view.
     """
 
     fit: Any = param.ClassSelector(class_=(TWLResult, BiclusterResult))
@@ -59,13 +60,12 @@ class Cutter(Component):
     def __init__(self, fit: Result | None = None, **params: Any) -> None:
         self._plot = panes.LivePlot(self._cut_at, drag=True)
         self._groups = panes.text(width=SIDE_WIDTH - 16)
-        self._beside = pn.Column(width=SIDE_WIDTH)
+        self.beside = pn.Column(width=SIDE_WIDTH)
         self._drawn: Any = None
         super().__init__()
         self.param.watch(self._keep_cut, list(_OPTIONS))
         self.fit = fit
-        self.param.update({name: params.pop(name) for name in params.keys() & {"platform"}})
-        self.param.update(params)
+        self._configure(params, first="platform")
 
     @property
     def labels(self) -> pd.Series | None:
@@ -98,7 +98,7 @@ class Cutter(Component):
 
     def _clustering(self, platform: str) -> Clustering:
         check_choice("platform", platform, self.param.platform.objects)
-        return self.fit.clustering(platform) if isinstance(self.fit, TWLResult) else self.fit.clustering()
+        return clustering_of(self.fit, platform)
 
     def _missing(self) -> str:
         return "Fit TWL or Bicluster, and its dendrogram will appear here." if self.fit is None else ""
@@ -114,7 +114,7 @@ class Cutter(Component):
                 save,
             ),
             self._groups,
-            self._beside,
+            self.beside,
             width=SIDE_WIDTH,
         )
         return [
@@ -134,11 +134,8 @@ class Cutter(Component):
         ]
 
     def _draw(self) -> None:
-        clustering, cut, labels = (
-            self._clustering(self.platform),
-            self.cuts.get(self.platform, {}),
-            self.labels,
-        )
+        clustering, cut = self._clustering(self.platform), self.cuts.get(self.platform, {})
+        labels = self.labels_of(self.platform)
         tree = clustering.tree(cut.get("linkage", "groups"), cut.get("method", "vi"))
         if self._drawn != (subject := (tree, tuple(self.strips))):
             strips = self.fit.cohort.clinical[self.strips]
@@ -198,7 +195,7 @@ class Cutter(Component):
     @param.depends("fit", watch=True)
     def _take_fit(self) -> None:
         fit = self.fit
-        names = [] if fit is None else fit.platforms if isinstance(fit, TWLResult) else ["patients"]
+        names = [] if fit is None else list(fit.clusterings())
         table = pd.DataFrame() if fit is None else fit.cohort.clinical
         usual = plots.annotation_columns(table)
         others = {f"subtypes on {name}": ("platform", name) for name in names if len(names) > 1}

@@ -1,6 +1,8 @@
-"""What the readers and `prepare` made of a study, in tables for the loader."""
+"""What the loader shows of a study: its folder, and what the readers and `prepare` made of it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 
@@ -9,9 +11,22 @@ from omicsbnp.data_loaders import DataFile
 from omicsbnp.errors import InputError, counted
 from omicsbnp.outcomes import survival_outcome
 from omicsbnp.preprocessing import TRANSFORMS
+from omicsbnp.widgets import markup
 
 
-def files_table(files: Sequence[DataFile]) -> pd.DataFrame:
+def folder_entries(path: Path) -> dict[str, str]:
+    """Return the paths that can be reached from a folder, or from a file's folder, by their labels."""
+    entries = {}
+    with suppress(OSError):  # Loading the path will say what is wrong with it.
+        folder = path if path.is_dir() else path.parent
+        entries["↑ up one folder"] = str(folder.parent)
+        for entry in sorted(folder.iterdir(), key=lambda entry: (entry.is_file(), entry.name)):
+            if not entry.name.startswith("."):
+                entries[entry.name + "/" * entry.is_dir()] = str(entry)
+    return entries
+
+
+def files_html(files: Sequence[DataFile]) -> str:
     """Return what each file is taken for."""
 
     def detail(file: DataFile) -> str:
@@ -28,22 +43,24 @@ def files_table(files: Sequence[DataFile]) -> pd.DataFrame:
         return f"{file.orientation.replace('_', ' ')}, {file.reason}"
 
     rows = [(file.path.name, file.role, detail(file)) for file in files]
-    return pd.DataFrame(rows, columns=["File", "Taken as", "Detected"])
+    return markup.heading("Files") + markup.table(
+        pd.DataFrame(rows, columns=["File", "Taken as", "Detected"])
+    )
 
 
-def platforms_table(raw: Cohort, cohort: Cohort) -> pd.DataFrame:
-    """Return each platform's size before and after the filters, and its transform."""
+def cohort_html(raw: Cohort, cohort: Cohort) -> str:
+    """Return each platform's size before and after the filters, with its transform, and who has an outcome."""
     assert cohort.preprocessing is not None
     fitted = cohort.preprocessing.platforms
     rows = [
         (name, len(table), raw.platforms[name].shape[1], table.shape[1], TRANSFORMS[fitted[name].transform])
         for name, table in cohort.platforms.items()
     ]
-    return pd.DataFrame(rows, columns=["Platform", "Samples", "Features", "Kept", "Scale"])
+    table = pd.DataFrame(rows, columns=["Platform", "Samples", "Features", "Kept", "Scale"])
+    return markup.heading("Platforms") + markup.table(table) + markup.paragraph(_survival_line(cohort))
 
 
-def survival_line(cohort: Cohort) -> str:
-    """Say how many patients have an outcome."""
+def _survival_line(cohort: Cohort) -> str:
     try:
         outcome = survival_outcome(cohort.clinical)
     except InputError:

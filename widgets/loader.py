@@ -15,12 +15,12 @@ from omicsbnp import data_loaders, plots, simulate
 from omicsbnp.cohort import Cohort
 from omicsbnp.data_loaders.samples import DUPLICATE_POLICIES, SAMPLE_TYPES
 from omicsbnp.data_loaders.survival import DAYS_IN
-from omicsbnp.errors import check_choice
+from omicsbnp.errors import InputError, check_choice
 from omicsbnp.plots.features import all_moments
 from omicsbnp.preprocessing import TRANSFORMS, prepare
 from omicsbnp.widgets import forms, markup, panes
 from omicsbnp.widgets.component import Component, choice, choices, load_extension
-from omicsbnp.widgets.detection import files_table, platforms_table, survival_line
+from omicsbnp.widgets.detection import cohort_html, files_html, folder_entries
 from omicsbnp.widgets.script import call, literal, typed_options
 
 _START = "Load a folder with a table for each platform and a clinical table, or try the demo cohort."
@@ -30,6 +30,7 @@ _COUNTS = {
     "all": None,
 }
 _READING = ("time", "event", "time_unit", "sample_type", "duplicates")
+_SURVEYED = {"platforms", "orientation", "measure", "decimal", "sheet"}
 _FILTERS = (
     "transform",
     "max_missing",
@@ -172,21 +173,15 @@ class Loader(Component):
         return [*forms.panel_form(self, self._sections), *self._preview]
 
     def _draw(self) -> None:
-        parts = (
-            [] if self._source is None else [markup.heading("Files"), markup.table(files_table(self._files))]
-        )
+        summary = "" if self._source is None else files_html(self._files)
         self._features.pane.visible = self.cohort is not None and self.platform in self.cohort.platforms
         self._coverage.pane.visible = self.cohort is not None
         if self.cohort is not None:
-            parts += [
-                markup.heading("Platforms"),
-                markup.table(platforms_table(self.raw, self.cohort)),
-                markup.paragraph(survival_line(self.cohort)),
-            ]
+            summary += cohort_html(self.raw, self.cohort)
             self._coverage.show(plots.coverage(self.cohort))
         if self._features.pane.visible:
             self._features.show(plots.kept_features(self.raw, self.cohort, self.platform))
-        self._summary.object, self._start.visible = "".join(parts), not (self.has_data or self.has_files)
+        self._summary.object, self._start.visible = summary, not (self.has_data or self.has_files)
         self._start.object = markup.paragraph(_START, "empty")
         self._notes.object = markup.notes(
             self.cohort.notes if self.cohort else [], "Every decision that was made"
@@ -229,12 +224,12 @@ class Loader(Component):
     def _read_files(self, source: str) -> Cohort:
         options = self._read_options()
         try:
-            surveyed = {
-                name: options[name]
-                for name in options.keys() & {"orientation", "measure", "decimal", "sheet"}
-            }
+            self._files = data_loaders.survey_files(
+                source, **{k: options[k] for k in options.keys() & _SURVEYED}
+            )
+        except InputError:  # The files are listed all the same, so that a faulty one can be left out.
             self._files = data_loaders.list_files(source, sheet=options.get("sheet"))
-            self._files = data_loaders.survey_files(source, **surveyed, platforms=options.get("platforms"))
+            raise
         finally:
             self._offer_from_files()
         return data_loaders.read_cohort(source, **options)
@@ -292,19 +287,9 @@ class Loader(Component):
 
     @param.depends("path", watch=True)
     def _list_folder(self) -> None:
-        folder = Path(self.path).expanduser().absolute()
-        entries: dict[str, str | None] = {"choose…": None}
-        try:
-            folder = folder if folder.is_dir() else folder.parent
-            entries["↑ up one folder"] = str(folder.parent)
-            for entry in sorted(folder.iterdir(), key=lambda entry: (entry.is_file(), entry.name)):
-                if not entry.name.startswith("."):
-                    entries[entry.name + "/" * entry.is_dir()] = str(entry)
-        except OSError:
-            pass  # Loading it will say what is wrong with the path.
         with self._quietly():
             self.browse = None
-        self._offer("browse", entries)
+        self._offer("browse", {"choose…": None} | folder_entries(Path(self.path).expanduser().absolute()))
 
     @param.depends("browse", watch=True)
     def _enter(self) -> None:

@@ -11,22 +11,21 @@ import param
 
 from omicsbnp import plots
 from omicsbnp.cohort import Cohort
-from omicsbnp.plots.chains import trace
 from omicsbnp.plots.dendrogram import similarity_preview
-from omicsbnp.plots.frames import arrange
-from omicsbnp.sampling.diagnostics import unmixed
 from omicsbnp.sampling.model import Model
 from omicsbnp.sampling.result import Result
 from omicsbnp.twl import TWL
-from omicsbnp.widgets import markup, panes
+from omicsbnp.widgets import chains, markup, panes
 from omicsbnp.widgets.binding import STATE_LOCK
-from omicsbnp.widgets.component import Component, choice, explain, fullest_platform
-from omicsbnp.widgets.recipe import Recipe, fit_name
+from omicsbnp.widgets.component import Component, choice, explain
+from omicsbnp.widgets.fits import clustering_of, fit_name, fullest_platform
+from omicsbnp.widgets.recipe import Recipe
 from omicsbnp.widgets.settings import Settings
 
 _POLL_SECONDS = 0.6
 _REDRAW_SECONDS = 3.0
 _DRAWING_SHARE = 0.05  # of the time, at most, so that the chains keep the processor
+_NOT_STARTED, _WAITING = "Press Start to run the chains.", "The traces will appear with the first draws."
 
 
 class Monitor(Component):
@@ -143,14 +142,9 @@ class Monitor(Component):
         self._results.visible = fit is not None
         self._draw_status()
         if fit is None:
-            waiting = (
-                "The traces will appear with the first draws."
-                if self.running
-                else "Press Start to run the chains."
-            )
-            self._verdict.object = markup.paragraph(waiting, "empty")
+            self._verdict.object = markup.paragraph(_WAITING if self.running else _NOT_STARTED, "empty")
             return
-        self._verdict.object = self._verdict_html(fit)
+        self._verdict.object = chains.verdict_html(fit, self.running)
         self._offer("stage", {"main": None} | {name: name for name in fit.traces})
         self._offer("platform", getattr(fit, "platforms", []), fullest_platform(fit))
         self._stage.visible, self._platform.visible = len(fit.schedules) > 1, isinstance(fit.model, TWL)
@@ -158,44 +152,14 @@ class Monitor(Component):
         self.param.burn_in.softbounds = 0, max(self._longest_burn_in(fit), 1)
         with self._quietly():
             self.burn_in = fit.warmup()
-        self._draw_chains(fit)
-        if not self.settings.clusters:
-            self._summary.show(plots.inclusion(fit, most=10))
+        usual = chains.quantity_name(fit, self.stage, "log_likelihood", self.platform)
+        self._offer("quantity", fit.diagnostics(self.stage).index, usual)
+        self._traces.show(chains.traces(fit, self.stage, self.quantity, self.platform))
+        self._table.object = chains.diagnostics_html(fit, self.stage)
+        if self.settings.clusters:
+            self._summary.show(similarity_preview(clustering_of(fit, self.platform)))
         else:
-            clustering = fit.clustering(self.platform) if isinstance(fit.model, TWL) else fit.clustering()
-            self._summary.show(similarity_preview(clustering))
-
-    def _draw_chains(self, fit: Any) -> None:
-        diagnostics, draws = fit.diagnostics(self.stage), fit.monitored(self.stage, include_warmup=True)
-
-        def named(quantity: str) -> str | None:
-            return next((name for name in (f"{quantity}[{self.platform}]", quantity) if name in draws), None)
-
-        self._offer("quantity", diagnostics.index, named("log_likelihood"))
-        stage = self.stage or (
-            fit.model.main_stage if fit.model.main_stage in fit.traces else list(fit.traces)[-1]
-        )
-        options = {
-            "warmup": fit.warmup(stage),
-            "planned": fit.schedules[stage].iterations,
-            "size": (380, 110),
-        }
-        counted, title = (
-            named("clusters") or "predictors",
-            "Occupied clusters" if self.settings.clusters else "Predictors",
-        )
-        frames = [
-            trace(draws[self.quantity].to_numpy(), title=self.quantity, legend=False, **options),
-            trace(draws[counted].to_numpy(), title=title, **options),
-        ]
-        self._traces.show(arrange(frames, columns=1))
-        worst = diagnostics.sort_values("r_hat", ascending=False).reset_index()[
-            ["quantity", "r_hat", "ess_bulk"]
-        ]
-        table = worst.assign(ess_bulk=worst["ess_bulk"].round().astype("Int64"))
-        self._table.object = markup.heading("Diagnostics, worst first") + markup.table(
-            table.set_axis(["Quantity", "R-hat", "ESS"], axis=1)
-        )
+            self._summary.show(plots.inclusion(fit, most=10))
 
     def _draw_status(self) -> None:
         self._status.object = ""
@@ -204,21 +168,6 @@ class Monitor(Component):
             left = "" if status.seconds_left is None else f", {status.seconds_left:.0f} s left"
             words = f"{status.activity}: {status.done:,} of {status.total:,} iterations{left}"
             self._status.object = markup.progress(words, status.done / status.total)
-
-    def _verdict_html(self, fit: Any) -> str:
-        if not self.running and fit.is_complete():
-            advice = "" if fit.converged else " Continue runs them longer."
-            return markup.paragraph(fit.verdict() + advice, "good" if fit.converged else "caution")
-        apart = len(unmixed(fit.diagnostics()))
-        state = (
-            f"the chains disagree on {apart} of {len(fit.diagnostics())} quantities"
-            if apart
-            else "the chains agree"
-        )
-        return markup.paragraph(
-            f"So far {state}." if self.running else f"Stopped early, and {state}. Continue finishes the run.",
-            "caution",
-        )
 
     @staticmethod
     def _longest_burn_in(fit: Any) -> int:
@@ -270,7 +219,7 @@ class Monitor(Component):
         self.stop()
         self.run, self._outcome = None, {}
         if self.source is not None:
-            self.settings.offer_outcomes(self._cohort)
+            self.settings.suit(self._cohort)
         self.param.update(running=False, error="", fit=None)
         self._take_fit()
 

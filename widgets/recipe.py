@@ -5,6 +5,7 @@ from typing import Any
 
 from omicsbnp.report import model_parameters
 from omicsbnp.sampling.result import Result
+from omicsbnp.widgets.fits import fit_name
 from omicsbnp.widgets.script import call
 
 
@@ -38,8 +39,3 @@ class Recipe:
         kept = {"chains": chains, "warmup": fit.warmup(), "draws": fit.iterations() - fit.warmup()}
         usual = vars(fit.model.usual_schedule(fit.cohort))
         return {"seed": fit.seed} | {name: each for name, each in kept.items() if each != usual[name]}
-
-
-def fit_name(fit: Result) -> str:
-    """Return the variable that holds this kind of fit in the code."""
-    return {"TWL": "twl", "Bicluster": "bic", "Selection": "sel"}[type(fit.model).__name__]

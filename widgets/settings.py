@@ -33,6 +33,7 @@ class Settings(param.Parameterized):
 
     def __init__(self, model: Model, **run_options: int) -> None:
         self._kind: Any = type(model)
+        self._usual_schedule = model.usual_schedule
         self._own = [name for name in _OWN_CONTROLS if hasattr(model, name)]
         for name in run_options:
             check_choice("Each run option", name, _RUN_OPTIONS)
@@ -41,7 +42,8 @@ class Settings(param.Parameterized):
             f"{name}={literal(value)}" for name, value in changes.items() if name not in self._own
         )
         own = {name: getattr(model, name) for name in self._own}
-        super().__init__(preset=preset, more=more, **own, **(vars(model.default_schedule) | run_options))
+        self._suggested = {k: v for k, v in vars(model.default_schedule).items() if k not in run_options}
+        super().__init__(preset=preset, more=more, **own, **self._suggested, **run_options)
 
     @param.depends("preset", watch=True)
     def _show_preset(self) -> None:
@@ -67,16 +69,17 @@ class Settings(param.Parameterized):
 
     def outcome_options(self, cohort: Cohort) -> dict[str, Any]:
         """Return the options of `Selection.start` that name the outcome and covariates, if not its defaults."""
+        if self.clusters:
+            return {}
         pair = endpoints(cohort.clinical).get(self.endpoint, ("time", "event"))
-        options = {} if pair == ("time", "event") else {"time": pair[0], "event": pair[1]}
-        return (
-            {}
-            if self.clusters
-            else options | ({"covariates": list(self.covariates)} if self.covariates else {})
-        )
+        options: dict[str, Any] = {} if pair == ("time", "event") else {"time": pair[0], "event": pair[1]}
+        return options | ({"covariates": list(self.covariates)} if self.covariates else {})
 
-    def offer_outcomes(self, cohort: Cohort) -> None:
-        """List this cohort's endpoints and possible covariates."""
+    def suit(self, cohort: Cohort) -> None:
+        """Offer this cohort's endpoints and covariates, and its usual schedule where the user chose none."""
+        untouched = [name for name, value in self._suggested.items() if getattr(self, name) == value]
+        self._suggested = {name: getattr(self._usual_schedule(cohort), name) for name in untouched}
+        self.param.update(self._suggested)
         found = endpoints(cohort.clinical)
         columns = [name for name in cohort.clinical if not any(name in pair for pair in found.values())]
         self.param.endpoint.objects, self.param.covariates.objects = list(found), columns

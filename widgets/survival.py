@@ -46,8 +46,7 @@ class SurvivalExplorer(Component):
         self._take_fit()
         self.cutter.param.watch(self._take_fit, "fit", precedence=1)
         self.cutter.param.watch(self._refresh, ["platform", "cuts"], precedence=1)
-        for name, value in params.items():
-            setattr(self, name, value)
+        self._configure(params, first="subgroup")
 
     @property
     def survival(self) -> clinical.GroupSurvival | None:

@@ -1,11 +1,9 @@
 """All the components in one linked flow."""
 
-from __future__ import annotations
-
 import io
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 import panel as pn
@@ -15,6 +13,7 @@ from omicsbnp.bicluster import Bicluster
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError
 from omicsbnp.outcomes import endpoints
+from omicsbnp.report import ReportParameters
 from omicsbnp.selection import Selection
 from omicsbnp.twl import TWL
 from omicsbnp.widgets import markup, panes
@@ -26,9 +25,6 @@ from omicsbnp.widgets.loader import Loader
 from omicsbnp.widgets.monitor import Monitor
 from omicsbnp.widgets.selection import SelectionExplorer
 from omicsbnp.widgets.survival import SurvivalExplorer
-
-if TYPE_CHECKING:
-    from omicsbnp.report import ReportParameters
 
 _MODELS = {"TWL": TWL, "Bicluster": Bicluster, "Selection": Selection}
 _PAGES = ["Data", "Fit", "Subtypes", "Correspondence", "Biclusters", "Biomarkers", "Show the code"]
@@ -111,8 +107,6 @@ class Workbench(Component):
     @property
     def parameters(self) -> ReportParameters:
         """The same choices as the parameters of a report; `parameters.save(path)` writes them."""
-        from omicsbnp.report import ReportParameters
-
         if self.cohort is None:
             raise InputError("There is no cohort to report on. Load one first.")
         values = dict(self._data_parameters)
@@ -182,19 +176,17 @@ class Workbench(Component):
         }
         shown = pages.get(self.page, [])
         if not shown:
-            self._script.object, self._downloads.visible = (
-                markup.preformatted(self.code),
-                self.cohort is not None,
-            )
+            self._script.object = markup.preformatted(self.code)
+            self._downloads.visible = self.cohort is not None
         if shown == self._shown and self._content.objects:
             return
         for component in self._shown:
-            component._hide()
+            component.suspend()
         self._shown = shown
         with self._content.param.update(loading=True):
             views: list[Any] = [component.__panel__() for component in shown]
         if self.page == "Subtypes":
-            self.cutter._beside.objects = [views.pop()]
+            self.cutter.beside.objects = [views.pop()]
         self._content.objects = views or [self._downloads, self._script]
 
     def _follow_loader(self, event: object) -> None:

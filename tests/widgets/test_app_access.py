@@ -1,31 +1,33 @@
 import os
-import re
-import subprocess
-import sys
+import stat
 import urllib.request
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.parse import urljoin, urlsplit
 
 import pytest
+from browser import running
 
-NOBODY = 65534
+APP = """
+import pathlib, webbrowser, omicsbnp
+webbrowser.open = lambda url, new: pathlib.Path("opened.txt").write_text(url)
+omicsbnp.widgets.serve(port=0)
+"""
 
 
-@pytest.mark.skipif(
-    sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux, to be another user"
-)
-def test_the_app_answers_its_owner_and_no_other_user(tmp_path):
-    command = [sys.executable, "-c", "import omicsbnp as ob; ob.widgets.serve(port=0, show=False)"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path) as app:
-        try:
-            address = re.search(r"http://\S+", app.stdout.readline())[0]
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            assert direct.open(address, timeout=120).status == 200
-            os.seteuid(NOBODY)
-            try:
-                with pytest.raises(OSError, match=r"reset|closed|Broken pipe"):
-                    direct.open(address, timeout=120)
-            finally:
-                os.seteuid(0)
-            app.terminate()
-            app.wait(60)
-        finally:
-            app.kill()
+def test_the_app_answers_only_at_its_secret_address(tmp_path):
+    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    with running(["-c", APP], tmp_path, TMPDIR=str(tmp_path)) as address:
+        secret = urlsplit(address).path.strip("/")
+        assert len(secret) >= 32
+        for path in ("/", "/ws", "/autoload.js", "/metadata", f"/{secret[:-1]}/"):
+            with pytest.raises(HTTPError, match="403") as refusal:
+                fetch(urljoin(address, path))
+            assert b"Open the whole address" in refusal.value.read()
+        assert b"<title>omicsbnp" in fetch(address).read()
+
+        opened = (tmp_path / "opened.txt").read_text()
+        assert secret not in opened
+        page = Path(urllib.request.url2pathname(urlsplit(opened).path))
+        assert address in page.read_text()
+        assert os.name == "nt" or stat.S_IMODE(page.parent.stat().st_mode) == 0o700

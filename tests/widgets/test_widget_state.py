@@ -110,6 +110,15 @@ def test_loader_shows_a_fault_in_place_and_takes_the_correction(tmp_path):
     assert "There is no file" in shown(loader)
 
 
+def test_loader_lists_a_faulty_platform_so_that_it_can_be_left_out(hostile_study):
+    (hostile_study / "protein.csv").write_text("gene,a,b\nTP53,1,2\nEGFR,3,high\nKRAS,5,6\n")
+    loader = widgets.Loader(hostile_study)
+    assert "'high'" in loader.error
+    loader.platforms = ["mirna"]
+    assert list(loader.cohort.platforms) == ["mirna"]
+    assert list(loader.param.platforms.objects) == ["expression", "mirna", "protein"]
+
+
 def test_loader_keeps_filters_by_platform():
     loader = widgets.Loader()
     loader.load_demo()
@@ -156,6 +165,18 @@ def test_continue_adds_draws_and_a_bad_setting_keeps_the_fit(cohort):
     assert monitor.fit.iterations() == 160
 
 
+def test_settings_show_the_schedule_that_a_fit_would_use(cohort):
+    large = ob.Cohort({"rna": pd.DataFrame({"TP53": range(4000)}).rename_axis("patient")})
+    usual = vars(ob.TWL().usual_schedule(large))
+    assert usual != vars(ob.TWL().usual_schedule(cohort))
+    monitor = widgets.Monitor(large)
+    assert monitor.settings.run_options() == usual | {"seed": 1}
+    monitor.settings.draws = 77
+    monitor.source = cohort
+    assert (monitor.settings.warmup, monitor.settings.draws) == (ob.TWL().usual_schedule(cohort).warmup, 77)
+    assert widgets.Monitor(large, warmup=2000).settings.warmup == 2000
+
+
 def test_failure_in_a_chain_is_shown(cohort, monkeypatch):
     def fail(*arguments):
         raise FloatingPointError("a weight is not finite")
@@ -185,7 +206,7 @@ def test_cutter_keeps_a_cut_per_platform_and_one_rule_at_a_time(twl):
 
 def test_survival_follows_the_cut_and_warns_about_its_p_value(twl):
     cutter = widgets.Cutter(twl, k=3)
-    explorer = widgets.SurvivalExplorer(cutter, subgroup="sex", value="male")
+    explorer = widgets.SurvivalExplorer(cutter, value="male", subgroup="sex")
     cutter.k = 2
     assert list(explorer.survival.summary().index[:2]) == explorer.survival.log_rank.tested == ["1", "2"]
     assert explorer.survival.summary()["n"].sum() == (twl.cohort.clinical["sex"] == "male").sum()

@@ -2,42 +2,20 @@
 
 import io
 import json
-import os
 import re
 import secrets
 import socket
-import subprocess
-import sys
-import time
-from contextlib import contextmanager
 
 import nbformat
 import pandas as pd
 import pytest
-from browser import Figure, offline_page
+from browser import Figure, offline_page, running
 
 LOADER_AND_CUTTER = """
 cohort = loader.cohort
 print("features kept:", cohort.platforms["expression"].shape[1])
 ob.widgets.Cutter(bench.monitors["TWL"].fit, platform="mirna", k=2)
 """
-
-
-@contextmanager
-def running(command, folder, **environment):
-    log = folder / "server.log"
-    with log.open("w") as output:
-        options = {"cwd": folder, "stdout": output, "stderr": output, "env": os.environ | environment}
-        process = subprocess.Popen([sys.executable, *command], **options)
-    try:
-        while not (found := re.search(r"http://127\.0\.0\.1:\d+/\S*", log.read_text())):
-            assert process.poll() is None, log.read_text()
-            time.sleep(0.1)
-        yield found[0]
-    finally:
-        process.terminate()
-        process.wait(60)
-    assert "Traceback" not in log.read_text()
 
 
 def app(folder, study=None):
