@@ -11,6 +11,7 @@ from omicsbnp.errors import InputError, check_choice, check_count, counted, name
 from omicsbnp.preprocessing import transforms
 from omicsbnp.preprocessing.filters import Filters, feature_moments
 from omicsbnp.preprocessing.fitted import FittedPlatform, Preprocessing, learn_transform
+from omicsbnp.preprocessing.imputation import imputed
 
 T = TypeVar("T")
 PerPlatform: TypeAlias = T | Mapping[str, T]
@@ -18,7 +19,6 @@ PerPlatform: TypeAlias = T | Mapping[str, T]
 MAX_FEATURES = 2000
 MAX_MISSING = 0.25
 MIN_SAMPLES = 5
-NEIGHBOURS = 10
 _MIN_KNOWN_SHARE = 0.2  # a sample with less would be mostly its neighbours' values
 _IMBALANCE = 10
 
@@ -135,22 +135,14 @@ def _prepare_platform(
     if gaps.any():
         cells = round(gaps.sum() * scaled.shape[1])
         notes.append(f"imputed {counted(cells, 'cell')} ({gaps.mean():.1%}) from the nearest samples")
-        scaled = _imputed(scaled)
+        filled = imputed(scaled.to_numpy())
+        filled = filled.round() if transforms.is_binary(scaled.to_numpy()) else filled
+        scaled = pd.DataFrame(filled, scaled.index, scaled.columns, copy=False)
     notes.append(f"kept {scaled.shape[1]:,} of {counted(table.shape[1], 'feature')}")
     reference = fitted.reference.loc[:, kept] if transform == "rank_normal" else fitted.reference
     _, mean, sd = feature_moments(scaled.to_numpy())
     moments = pd.DataFrame({"mean": mean, "sd": sd}, scaled.columns)
     return scaled, FittedPlatform(transform, reference, moments, gaps), notes
-
-
-def _imputed(table: pd.DataFrame) -> pd.DataFrame:
-    from sklearn.impute import KNNImputer
-
-    values = table.to_numpy()
-    filled = KNNImputer(n_neighbors=NEIGHBOURS).fit_transform(values)
-    return pd.DataFrame(
-        filled.round() if transforms.is_binary(values) else filled, table.index, table.columns
-    )
 
 
 def _imbalance(tables: Mapping[str, pd.DataFrame]) -> list[str]:

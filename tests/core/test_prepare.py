@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
+from sklearn.impute import KNNImputer
 
 import omicsbnp as ob
 from omicsbnp.preprocessing import TRANSFORMS
+from omicsbnp.preprocessing.imputation import NEIGHBOURS, imputed
 
 
 def cohort_of(values):
@@ -94,6 +96,16 @@ def test_gaps_are_filled_from_similar_samples(rng):
     assert (filled.iloc[0, 0], filled.iloc[-1, 3]) == pytest.approx((-5, 5), abs=0.2)
     assert "s05" not in filled.index
     assert any("imputed 2 cells" in note for note in cohort.notes)
+
+
+@given(st.integers(2, 150), st.integers(1, 12), st.floats(0, 0.9), st.integers(0, 100))
+def test_imputation_matches_scikit_learn(samples, features, missing, seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(50, 3, (samples, features))
+    gaps = rng.random(values.shape) < missing
+    gaps[rng.integers(samples, size=features), range(features)] = False
+    values[gaps] = np.nan
+    np.testing.assert_allclose(imputed(values), KNNImputer(n_neighbors=NEIGHBOURS).fit_transform(values))
 
 
 @given(st.sampled_from(list(TRANSFORMS)), st.integers(0, 100))
