@@ -23,6 +23,7 @@ PACKAGES = [
 ]
 PACKAGES += ["plots", "widgets", "report", "simulate"]
 SHARED = [
+    "model.Model",
     "model.ClusteringModel",
     "model.RunOptions",
     "run.DriverOptions",

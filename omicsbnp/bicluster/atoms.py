@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from omicsbnp.sampling.arithmetic import exp_nonpositive
 from omicsbnp.sampling.compiled import step
 
-_LOWEST_EXPONENT = -64.0
-_SMALLEST_TOTAL = 1e-12  # beside this, what lies below the lowest exponent is lost in rounding
+_SMALLEST_TOTAL = 1e-12  # beside this, what `exp_nonpositive` takes as 0 is lost in rounding
 
 
 class Atoms(NamedTuple):
@@ -22,20 +22,6 @@ class Atoms(NamedTuple):
     shared_weight: np.ndarray  # (L,) log w
     weight: np.ndarray  # (T, L) log π
     chance: np.ndarray  # (L,) work space: the last cell's unnormalised probabilities
-
-
-@step
-def exp_nonpositive(x: float) -> float:
-    """Return exp(x) for x ≤ 0 as exp(x/256)^256, which vectorises where the C library's call does not.
-
-    The relative error is below 1e-10 down to x = −36, and the result is 0 below −64.
-    """
-    y = (x if x > _LOWEST_EXPONENT else _LOWEST_EXPONENT) / 256
-    tail = 1 / 24 + y * (1 / 120 + y * (1 / 720 + y * (1 / 5040 + y * (1 / 40320))))
-    power = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * tail)))
-    for _ in range(8):
-        power *= power
-    return power if x > _LOWEST_EXPONENT else 0.0
 
 
 @step
@@ -59,20 +45,6 @@ def weigh_atoms(
         shift = -np.inf  # no atom is near, so scale by the best one
         for atom in range(len(value)):
             shift = max(shift, weight[atom] - curvature * (value[atom] - mean) ** 2)
-
-
-@step
-def draw_chance(chance: np.ndarray, count: int, summed: float, rng: np.random.Generator) -> int:
-    """Draw an index below `count` from chances whose sum is known."""
-    remaining = rng.random() * summed
-    for index in range(count):
-        remaining -= chance[index]
-        if remaining < 0:
-            return index
-    last = count - 1
-    while last > 0 and chance[last] == 0:
-        last -= 1
-    return last
 
 
 @step

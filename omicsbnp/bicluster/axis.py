@@ -1,7 +1,8 @@
 """One axis of the matrices, with the other held fixed, and the moves that serve both axes.
 
 The items are the patients, or one platform's probes. The bands are the other axis's clusters, so a cell is a
-cluster in a band. An item enters only through the sum S and the number m of its values in each band.
+cluster in a band. An item enters only through the sum S of its values in each band, and the platforms that
+measured it: the number m of those values is the band's width, or 0.
 """
 
 import math
@@ -9,62 +10,61 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsbnp.bicluster.atoms import Atoms, draw_chance, exp_nonpositive, weigh_atoms
+from omicsbnp.bicluster.atoms import Atoms, weigh_atoms
+from omicsbnp.mixture.allocation import allocate_side, list_members
+from omicsbnp.mixture.priors import PitmanYor, log_weight_of_split
+from omicsbnp.sampling.arithmetic import add_multiple, dot, exp_nonpositive
 from omicsbnp.sampling.compiled import allocating_step, step
-from omicsbnp.sampling.variates import draw_below, shuffle
+from omicsbnp.sampling.variates import draw_below, draw_from_total, shuffle
 
 _BLOCK = 128  # items scored by one matrix product
 _MOST_CANDIDATES = 64  # for the partner in a split or merge
 
 
 class Axis(NamedTuple):
-    """I items in at most C clusters, across B bands."""
+    """I items in at most C clusters, across B bands of T platforms."""
 
     label: np.ndarray  # (I,)
     size: np.ndarray  # (C,)
-    statistics: np.ndarray  # (I, 2B) S in each band, then m in each band
+    statistics: np.ndarray  # (I, B + T) S in each band, then 1 for each platform that measured the item
     platform: np.ndarray  # (B,)
+    width: np.ndarray  # (B,)
     precision: np.ndarray  # (B,) 1/σ²
-    cells: np.ndarray  # (C, 2B) φ/σ², then −φ²/2σ²: times an item's statistics, its log likelihood
-
-
-class PitmanYor(NamedTuple):
-    """An item joins a cluster of n with weight n − d, and opens one beside K others with weight α + K·d.
-
-    A finite mixture of k components with concentration 1 is the case α = k, d = −1.
-    """
-
-    mass: float
-    discount: float
+    cells: np.ndarray  # (C, B + T) φ/σ², then −Σ width·φ²/2σ²: times an item's statistics, its log likelihood
 
 
 @allocating_step
-def new_axis(label: np.ndarray, ceiling: int, bands: int) -> Axis:
+def new_axis(label: np.ndarray, ceiling: int, statistics: np.ndarray, bands: int) -> Axis:
     """Return an axis around `label`, with its clusters counted and its bands and cells yet to be filled in."""
-    size = np.zeros(ceiling, np.int64)
+    size, cells = np.zeros(ceiling, np.int64), np.zeros((ceiling, statistics.shape[1]))
+    count_labels(label, size)
+    return Axis(label, size, statistics, np.zeros(bands, np.uint32), np.zeros(bands), np.zeros(bands), cells)
+
+
+@step
+def count_labels(label: np.ndarray, size: np.ndarray) -> None:
+    """Overwrite `size` with the number of items that have each label."""
+    size.fill(0)
     for cluster in label:
         size[cluster] += 1
-    statistics = np.zeros((len(label), 2 * bands))
-    return Axis(
-        label, size, statistics, np.zeros(bands, np.int64), np.zeros(bands), np.zeros((ceiling, 2 * bands))
-    )
+
+
+@step
+def values_in(axis: Axis, statistics: np.ndarray, band: int) -> float:
+    """Return m, the number of values that an item or a cluster with these statistics has in a band."""
+    return float(axis.width[band] * statistics[len(axis.platform) + axis.platform[band]])
 
 
 @step
 def set_cell(axis: Axis, cluster: int, band: int, value: float) -> None:
-    axis.cells[cluster, band] = axis.precision[band] * value
-    axis.cells[cluster, len(axis.platform) + band] = -0.5 * axis.precision[band] * value**2
+    """Enter a cell's φ in a row of `cells` that was cleared."""
+    scaled = axis.cells[cluster, band] = axis.precision[band] * value
+    axis.cells[cluster, len(axis.platform) + axis.platform[band]] -= 0.5 * axis.width[band] * scaled * value
 
 
 @step
 def cell_value(axis: Axis, cluster: int, band: int) -> float:
     return float(axis.cells[cluster, band] / axis.precision[band])
-
-
-@step
-def add_to(total: np.ndarray, values: np.ndarray) -> None:
-    for index in range(len(total)):
-        total[index] += values[index]
 
 
 @step
@@ -82,9 +82,9 @@ def survey(size: np.ndarray) -> tuple[int, int, int]:
 @step
 def log_marginal(axis: Axis, atoms: Atoms, statistics: np.ndarray) -> float:
     """Return the log likelihood of a cluster with these statistics, its cells summed over the atoms."""
-    bands, value = len(axis.platform), 0.0
-    for band in range(bands):
-        total, count = statistics[band], statistics[bands + band]
+    value = 0.0
+    for band in range(len(axis.platform)):
+        total, count = statistics[band], values_in(axis, statistics, band)
         if count > 0:
             summed, scale = weigh_atoms(atoms, axis.platform[band], total, count, axis.precision[band])
             value += math.log(summed) + scale
@@ -94,15 +94,16 @@ def log_marginal(axis: Axis, atoms: Atoms, statistics: np.ndarray) -> float:
 @step
 def draw_atom(axis: Axis, atoms: Atoms, statistics: np.ndarray, band: int, rng: np.random.Generator) -> int:
     """Draw the atom of one cell of a cluster with these statistics."""
-    total, count = statistics[band], statistics[len(axis.platform) + band]
+    total, count = statistics[band], values_in(axis, statistics, band)
     summed, _ = weigh_atoms(atoms, axis.platform[band], total, count, axis.precision[band])
-    return draw_chance(atoms.chance, len(atoms.chance), summed, rng)
+    return draw_from_total(atoms.chance, len(atoms.chance), summed, rng)
 
 
 @step
 def _draw_cells(
     axis: Axis, atoms: Atoms, cluster: int, statistics: np.ndarray, rng: np.random.Generator
 ) -> None:
+    axis.cells[cluster].fill(0.0)
     for band in range(len(axis.platform)):
         set_cell(axis, cluster, band, atoms.value[draw_atom(axis, atoms, statistics, band, rng)])
 
@@ -145,15 +146,7 @@ def gibbs_sweep(
                     scored = min(ceiling, end + 8)
                     scores = np.dot(axis.statistics[start:stop], axis.cells[:scored].T)
                 for later in range(item + 1, stop):
-                    scores[later - start, new] = _inner(axis.statistics[later], axis.cells[new])
-
-
-@step
-def _inner(first: np.ndarray, second: np.ndarray) -> float:
-    value = 0.0
-    for index in range(len(first)):
-        value += first[index] * second[index]
-    return value
+                    scores[later - start, new] = dot(axis.statistics[later], axis.cells[new])
 
 
 @step
@@ -176,7 +169,7 @@ def _draw_cluster(
         weight = (size[cluster] - discount) * exp_nonpositive(scores[cluster] - largest)
         chance[cluster] = weight if size[cluster] > 0 else 0.0
         summed += chance[cluster]
-    return draw_chance(chance, end + 1, summed, rng)
+    return draw_from_total(chance, end + 1, summed, rng)
 
 
 @allocating_step
@@ -185,12 +178,11 @@ def split_or_merge(
 ) -> None:
     """Pick two items; propose to split their cluster around them, or to merge their two clusters.
 
-    The members are allocated one by one (Dahl and Newcomb, "Sequentially allocated merge-split samplers for
-    conjugate Bayesian nonparametric models"). The cells are summed out, and drawn anew after a change.
+    The cells are summed out, and drawn anew after a change.
     """
-    label, width = axis.label, axis.statistics.shape[1]
+    label, columns = axis.label, axis.statistics.shape[1]
     members, sides = np.zeros(len(label), np.int64), np.zeros(len(label), np.int64)
-    parts, whole = np.zeros((2, width)), np.zeros(width)
+    parts, whole = np.zeros((2, columns)), np.zeros(columns)
     for _ in range(proposals):
         first = draw_below(len(label), rng)
         second = _draw_partner(axis, first, rng)
@@ -198,7 +190,7 @@ def split_or_merge(
         occupied, _, free = survey(axis.size)
         if first == second or (splitting and occupied == len(axis.size)):
             continue
-        count = _list_members(label, first, second, members)
+        count = list_members(label, first, second, members)
         shuffle(members[2:], count - 2, rng)
         threshold = math.log(1 - rng.random())
 
@@ -209,13 +201,14 @@ def split_or_merge(
             parts.fill(0.0)
             for index in range(count):
                 sides[index] = label[members[index]] != kept
-                add_to(parts[sides[index]], axis.statistics[members[index]])
+                add_multiple(parts[sides[index]], 1.0, axis.statistics[members[index]])
         moved = 0
         for index in range(count):
             moved += sides[index]
-        for column in range(width):
+        for column in range(columns):
             whole[column] = parts[0, column] + parts[1, column]
-        log_odds = _log_prior_of_split(prior, occupied if splitting else occupied - 1, count, moved)
+        log_odds = math.log(prior.mass + (occupied if splitting else occupied - 1) * prior.discount)
+        log_odds += log_weight_of_split(prior.discount, count, moved)
         log_odds += log_marginal(axis, atoms, parts[0]) + log_marginal(axis, atoms, parts[1])
         log_odds -= log_marginal(axis, atoms, whole)
         if not splitting and threshold < -log_odds:  # else it fails whatever the reverse split's chance is
@@ -251,26 +244,6 @@ def _draw_partner(axis: Axis, first: int, rng: np.random.Generator) -> int:
 
 
 @step
-def _list_members(label: np.ndarray, first: int, second: int, members: np.ndarray) -> int:
-    """Write the two items, then the rest of their clusters, into `members`; return how many there are."""
-    members[0], members[1] = first, second
-    count, one, other = 2, label[first], label[second]
-    for item in range(len(label)):
-        if (label[item] == one or label[item] == other) and first != item != second:
-            members[count] = item
-            count += 1
-    return count
-
-
-@step
-def _log_prior_of_split(prior: PitmanYor, clusters: int, count: int, moved: int) -> float:
-    """Return the log prior ratio when one of `clusters` clusters, of `count` items, parts with `moved`."""
-    d = prior.discount
-    parts = math.lgamma(count - moved - d) + math.lgamma(moved - d)
-    return math.log(prior.mass + clusters * d) + parts - math.lgamma(count - d) - math.lgamma(1 - d)
-
-
-@step
 def _allocate(
     axis: Axis,
     prior: PitmanYor,
@@ -290,23 +263,19 @@ def _allocate(
         else:
             log_odds = math.log((moved - prior.discount) / (index - moved - prior.discount))
             log_odds += _misfit(axis, statistics, parts[0]) - _misfit(axis, statistics, parts[1])
-            smaller, likelier = math.exp(-abs(log_odds)), 1 if log_odds > 0 else 0
-            if drawing:
-                sides[index] = likelier if rng.random() * (1 + smaller) < 1 else 1 - likelier
-            log_chance -= math.log(1 + smaller) + (0.0 if sides[index] == likelier else abs(log_odds))
+            log_chance += allocate_side(sides, index, log_odds, drawing, rng)
         moved += sides[index]
-        add_to(parts[sides[index]], statistics)
+        add_multiple(parts[sides[index]], 1.0, statistics)
     return log_chance
 
 
 @step
 def _misfit(axis: Axis, statistics: np.ndarray, part: np.ndarray) -> float:
     """Return half the item's squared distance from a part, were cells N(0, 1). It only guides proposals."""
-    bands, value = len(axis.platform), 0.0
-    sums, counts, part_counts = statistics[:bands], statistics[bands:], part[bands:]
-    for band in range(bands):
-        precision, count = axis.precision[band], counts[band]
-        known = 1 + precision * part_counts[band]
-        gap = sums[band] * known - count * precision * part[band]
+    value = 0.0
+    for band in range(len(axis.platform)):
+        precision, count = axis.precision[band], values_in(axis, statistics, band)
+        known = 1 + precision * values_in(axis, part, band)
+        gap = statistics[band] * known - count * precision * part[band]
         value += precision * gap**2 / ((count + 1e-9) * known * (known + count * precision))
     return 0.5 * value

@@ -13,7 +13,8 @@ from itertools import compress
 import numpy as np
 
 from omicsbnp.bicluster.probes import cluster_means
-from omicsbnp.mixture.pilot import PILOT_SAMPLES, automatic_power, critical_power, effective_dimension
+from omicsbnp.mixture.pilot import PILOT_SAMPLES
+from omicsbnp.mixture.power import automatic_power, critical_power, effective_dimension
 from omicsbnp.mixture.views import View
 
 AVERAGED_DRAWS = 16
@@ -44,24 +45,30 @@ class Features:
         is capped at the root of the size, or the few largest modules would decide everything.
         """
         means = cluster_means(probes, partitions)
-        spread = np.maximum(means.std(axis=0, ddof=1), 1e-6)
+        squares = np.einsum("ij,ij->j", means, means)  # standardised probes have means of 0
+        spread = np.maximum(np.sqrt(squares / (len(means) - 1)), 1e-6)
         sizes = np.concatenate([np.bincount(labels) for labels in partitions])
         together = np.minimum(sizes * spread**2, np.sqrt(sizes))
         variance = together * cluster_means(relative_sd[None], partitions)[0] ** 2
         variance *= np.mean(relative_sd**2) / variance.mean()
         weight = np.sqrt(variance) / spread
         features = cls(partitions, weight.astype(np.float32), variance)
-        lengths = features._lengths(means * features.weight)
-        return replace(features, longest=_LONGEST_PROFILE * float(np.median(lengths)))
+        means *= features.weight
+        return replace(features, longest=_LONGEST_PROFILE * float(np.median(features._lengths(means))))
 
     def of(self, probes: np.ndarray) -> np.ndarray:
         """Return patients × features; NaN where a patient lacks all of a cluster's probes."""
-        values = cluster_means(probes, self.partitions) * self.weight
-        excess = np.maximum(self._lengths(values) / max(self.longest, 1e-6), 1)
-        return np.divide(values, excess[:, None], dtype=np.float32)
+        values = cluster_means(probes, self.partitions)
+        values *= self.weight
+        values /= np.maximum(self._lengths(values) / max(self.longest, 1e-6), 1, dtype=np.float32)[:, None]
+        return values
 
     def _lengths(self, values: np.ndarray) -> np.ndarray:
-        return np.asarray(np.sqrt(np.nansum(np.square(values), axis=1) / (~np.isnan(values) @ self.variance)))
+        squares, expected = np.vecdot(values, values), np.full(len(values), self.variance.sum())
+        gaps = np.isnan(squares)
+        squares[gaps] = np.nansum(np.square(values[gaps]), axis=1)
+        expected[gaps] = ~np.isnan(values[gaps]) @ self.variance
+        return np.asarray(np.sqrt(squares / expected))
 
 
 def powered_views(
@@ -82,10 +89,10 @@ def powered_views(
     chosen = np.random.default_rng(0).permutation(samples)[:PILOT_SAMPLES]
     gram, features = np.zeros((len(chosen), len(chosen)), np.float32), 0
     for view in compress(views.values(), structured):
-        padded = np.zeros((samples, view.values.shape[1]), np.float32)
-        padded[view.rows] = view.scaled()
-        gram += padded[chosen] @ padded[chosen].T / draws
-        features += padded.shape[1]
+        _, places, rows = np.intersect1d(chosen, view.rows, return_indices=True)
+        scaled = view.scaled(view.values[rows])
+        gram[np.ix_(places, places)] += scaled @ scaled.T / draws
+        features += scaled.shape[1]
     share = effective_dimension(gram, features, len(gram) - 1) * draws / features
     automatic = automatic_power(
         share, independence[structured].min(), samples, critical_power(gram, len(gram))

@@ -12,21 +12,23 @@ import numpy as np
 from omicsbnp.bicluster.atoms import Atoms, update_values, update_weights
 from omicsbnp.bicluster.axis import (
     Axis,
-    PitmanYor,
-    add_to,
     cell_value,
+    count_labels,
     draw_atom,
     gibbs_sweep,
     new_axis,
     set_cell,
     split_or_merge,
     survey,
+    values_in,
 )
 from omicsbnp.bicluster.masses import draw_discount, draw_mass
+from omicsbnp.mixture.priors import SAMPLE_MASS, PitmanYor
+from omicsbnp.sampling.arithmetic import add_multiple
 from omicsbnp.sampling.compiled import allocating_step, kernel, step
 
 NOISE_SHAPE, NOISE_RATE = 1.0, 0.01  # σ²/τ₀² is inverse Gamma: two observations' worth
-PROBE_MASS, PATIENT_MASS = 10.0, 1.0  # the prior means of α₁ and α₂
+PROBE_MASS = 10.0  # the prior mean of α₁
 
 
 class Matrices(NamedTuple):
@@ -104,24 +106,29 @@ def run_iterations(
     first_band = np.zeros(platforms + 1, np.int64)
     probe_sizes = np.zeros((platforms, priors.max_probe_clusters), np.int64)
     probes_move = probe_moves.sweeps + probe_moves.split_merges > 0
+    patients_move = patient_moves.sweeps + patient_moves.split_merges > 0
+    most_bands = min(len(state.probe_labels), platforms * priors.max_probe_clusters)
+    space = np.empty(len(state.labels) * (most_bands + platforms))  # reused, as fresh pages are slow
     for iteration in range(len(draws.mass)):
         if iteration == 0 or probes_move:
-            patients = _patient_axis(data, priors, state, first_band)
-        _update_cells(data, priors, state, patients, atoms, draws, iteration, rng)
+            patients = _patient_axis(data, priors, state, first_band, space)
+        if iteration == 0 or probes_move or patients_move:
+            by_cluster = _cluster_statistics(patients)
+        _update_cells(data, priors, state, patients, by_cluster, atoms, draws, iteration, rng)
         _record(state, first_band, draws, iteration)
 
         _move(patients, atoms, PitmanYor(state.mass[1], priors.patient_discount), patient_moves, rng)
         if priors.learn_patient_mass:
             sizes = np.zeros((1, priors.max_clusters), np.int64)
-            _count(state.labels, sizes[0])
-            state.mass[1] = draw_mass(state.mass[1], PATIENT_MASS, np.zeros(1), sizes, rng)
+            count_labels(state.labels, sizes[0])
+            state.mass[1] = draw_mass(state.mass[1], SAMPLE_MASS, np.zeros(1), sizes, rng)
         if not probes_move:
             continue
         for platform in range(platforms):
             probes = _probe_axis(data, priors, state, patients, platform, first_band)
             signed = state.signed_discount[platform]
             _move(probes, atoms, PitmanYor(state.mass[0], max(signed, 0.0)), probe_moves, rng)
-            _count(probes.label, probe_sizes[platform])
+            count_labels(probes.label, probe_sizes[platform])
             state.signed_discount[platform] = draw_discount(signed, state.mass[0], probes.size, rng)
         if priors.learn_probe_mass:
             state.mass[0] = draw_mass(state.mass[0], PROBE_MASS, state.signed_discount, probe_sizes, rng)
@@ -134,19 +141,13 @@ def _move(axis: Axis, atoms: Atoms, prior: PitmanYor, moves: Moves, rng: np.rand
     split_or_merge(axis, atoms, prior, moves.split_merges, rng)
 
 
-@step
-def _count(label: np.ndarray, size: np.ndarray) -> None:
-    for cluster in range(len(size)):
-        size[cluster] = 0
-    for cluster in label:
-        size[cluster] += 1
-
-
 @allocating_step
-def _patient_axis(data: Matrices, priors: Priors, state: State, first_band: np.ndarray) -> Axis:
+def _patient_axis(
+    data: Matrices, priors: Priors, state: State, first_band: np.ndarray, space: np.ndarray
+) -> Axis:
     """Close the gaps in the probes' labels; return the patients across every platform's probe clusters.
 
-    Overwrites `first_band` with where each platform's bands begin.
+    Overwrites `first_band` with where each platform's bands begin, and `space` with the statistics.
     """
     platforms = len(data.measured)
     renamed = np.zeros(priors.max_probe_clusters, np.int64)
@@ -154,7 +155,7 @@ def _patient_axis(data: Matrices, priors: Priors, state: State, first_band: np.n
     bands = 0
     for platform in range(platforms):
         first, stop = data.first_probe[platform], data.first_probe[platform + 1]
-        _count(state.probe_labels[first:stop], renamed)
+        count_labels(state.probe_labels[first:stop], renamed)
         for cluster in range(len(renamed)):
             if renamed[cluster] > 0:
                 band_size[bands], renamed[cluster] = renamed[cluster], bands
@@ -164,17 +165,21 @@ def _patient_axis(data: Matrices, priors: Priors, state: State, first_band: np.n
             state.probe_labels[probe] = band_of[probe] - first_band[platform]
         first_band[platform + 1] = bands
 
-    axis = new_axis(state.labels, priors.max_clusters, bands)
-    for patient in range(len(state.labels)):
+    patients, columns = len(state.labels), bands + platforms
+    axis = new_axis(
+        state.labels, priors.max_clusters, space[: patients * columns].reshape(-1, columns), bands
+    )
+    for patient in range(patients):
         statistics, values = axis.statistics[patient], data.values[patient]
+        for band in range(bands):
+            statistics[band] = 0.0
         for probe in range(len(values)):
             statistics[band_of[probe]] += values[probe]
         for platform in range(platforms):
-            for band in range(first_band[platform], first_band[platform + 1]):
-                statistics[bands + band] = band_size[band] * data.measured[platform, patient]
+            statistics[bands + platform] = data.measured[platform, patient]
     for platform in range(platforms):
         for band in range(first_band[platform], first_band[platform + 1]):
-            axis.platform[band], axis.precision[band] = platform, 1 / state.variance[platform]
+            axis.platform[band], axis.width[band] = platform, band_size[band]
     return axis
 
 
@@ -185,7 +190,11 @@ def _probe_axis(
     """Return one platform's probes across the patient clusters, with the cells that `patients` holds."""
     first, stop = data.first_probe[platform], data.first_probe[platform + 1]
     bands = survey(patients.size)[0]
-    axis = new_axis(state.probe_labels[first:stop], min(priors.max_probe_clusters, stop - first), bands)
+    statistics = np.zeros((stop - first, bands + len(data.measured)))
+    for probe in range(len(statistics)):
+        statistics[probe, bands + platform] = 1.0
+    ceiling = min(priors.max_probe_clusters, stop - first)
+    axis = new_axis(state.probe_labels[first:stop], ceiling, statistics, bands)
     band = 0
     for cluster in range(len(patients.size)):
         if patients.size[cluster] == 0:
@@ -193,15 +202,31 @@ def _probe_axis(
         sums, count = np.zeros(stop - first), 0
         for patient in range(len(patients.label)):
             if patients.label[patient] == cluster and data.measured[platform, patient]:
-                add_to(sums, data.values[patient, first:stop])
+                add_multiple(sums, 1.0, data.values[patient, first:stop])
                 count += 1
         for probe in range(len(sums)):
-            axis.statistics[probe, band], axis.statistics[probe, bands + band] = sums[probe], count
-        axis.platform[band], axis.precision[band] = platform, 1 / state.variance[platform]
+            statistics[probe, band] = sums[probe]
+        axis.platform[band], axis.width[band] = platform, count
+        axis.precision[band] = 1 / state.variance[platform]
         for column in range(first_band[platform], first_band[platform + 1]):
             set_cell(axis, column - first_band[platform], band, cell_value(patients, cluster, column))
         band += 1
     return axis
+
+
+@allocating_step
+def _cluster_statistics(axis: Axis) -> np.ndarray:
+    """Return the items' statistics added up by cluster."""
+    by_cluster = np.zeros((survey(axis.size)[1], axis.statistics.shape[1]))
+    for item in range(len(axis.label)):
+        add_multiple(by_cluster[axis.label[item]], 1.0, axis.statistics[item])
+    return by_cluster
+
+
+@step
+def _set_precisions(axis: Axis, variance: np.ndarray) -> None:
+    for band in range(len(axis.platform)):
+        axis.precision[band] = 1 / variance[axis.platform[band]]
 
 
 @allocating_step
@@ -210,16 +235,15 @@ def _update_cells(
     priors: Priors,
     state: State,
     patients: Axis,
+    by_cluster: np.ndarray,
     atoms: Atoms,
     draws: Draws,
     iteration: int,
     rng: np.random.Generator,
 ) -> None:
     """Draw every cell's atom, then θ, w, π and σ. Overwrites the patients' cells, and records the fit."""
-    bands, end = len(patients.platform), survey(patients.size)[1]
-    by_cluster = np.zeros((end, 2 * bands))
-    for patient in range(len(patients.label)):
-        add_to(by_cluster[patients.label[patient]], patients.statistics[patient])
+    bands, end = len(patients.platform), len(by_cluster)
+    _set_precisions(patients, state.variance)
     held = np.zeros((end, bands), np.int64)
     uses = np.zeros(atoms.weight.shape, np.int64)
     totals, counts = np.zeros(atoms.weight.shape), np.zeros(atoms.weight.shape)
@@ -229,14 +253,14 @@ def _update_cells(
             platform = patients.platform[band]
             uses[platform, atom] += 1
             totals[platform, atom] += by_cluster[cluster, band]
-            counts[platform, atom] += by_cluster[cluster, bands + band]
+            counts[platform, atom] += values_in(patients, by_cluster[cluster], band)
 
     if priors.learn_atoms:
         update_values(atoms, totals, counts, state.variance, rng)
         update_weights(atoms, uses, priors.platform_mass, priors.shared_mass, rng)
     draws.log_likelihood[iteration] = _update_noise(data, priors, state, totals, counts, rng)
-    for band in range(bands):
-        patients.precision[band] = 1 / state.variance[patients.platform[band]]
+    _set_precisions(patients, state.variance)
+    patients.cells.fill(0.0)
     for cluster in range(end):
         for band in range(bands):
             set_cell(patients, cluster, band, atoms.value[held[cluster, band]])

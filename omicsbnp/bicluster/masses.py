@@ -4,27 +4,11 @@ import math
 
 import numpy as np
 
-from omicsbnp.bicluster.axis import PitmanYor
+from omicsbnp.mixture.priors import PitmanYor, log_mass_prior, log_partition_probability
 from omicsbnp.sampling.compiled import step
 from omicsbnp.sampling.variates import slice_step
 
-MASS_SHAPE = 2.0  # of the masses' Gamma priors
 _SLICE_WIDTH = 2.0
-
-
-@step
-def log_partition_probability(prior: PitmanYor, size: np.ndarray) -> float:
-    """Return log of Π_{k=1..K−1}(α + k·d) · Π_k (1 − d)_{n_k − 1} / (α + 1)_{p − 1}."""
-    value, clusters, items = 0.0, 0, 0
-    alone = math.lgamma(1 - prior.discount)
-    for members in size:
-        if members > 0:
-            if clusters > 0:
-                value += math.log(prior.mass + clusters * prior.discount)
-            if members > 1:
-                value += math.lgamma(members - prior.discount) - alone
-            clusters, items = clusters + 1, items + members
-    return value + math.lgamma(prior.mass + 1) - math.lgamma(prior.mass + items)
 
 
 @step
@@ -52,7 +36,7 @@ def draw_mass(
 def _mass_log_density(log_mass: float, given: tuple[float, np.ndarray, np.ndarray]) -> float:
     prior_mean, signed, sizes = given
     mass = math.exp(log_mass)
-    value = MASS_SHAPE * (log_mass - mass / prior_mean)
+    value = log_mass_prior(log_mass, prior_mean)
     for index in range(len(signed)):
         value += log_partition_probability(PitmanYor(mass, max(signed[index], 0.0)), sizes[index])
     return value

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
 from omicsbnp.bicluster.features import AVERAGED_DRAWS
-from omicsbnp.bicluster.kernel import PATIENT_MASS, PROBE_MASS, Moves, Priors
+from omicsbnp.bicluster.kernel import PROBE_MASS, Moves, Priors
 from omicsbnp.bicluster.probes import DAHL_DRAWS
 from omicsbnp.bicluster.result import BiclusterResult
 from omicsbnp.bicluster.sampler import JointSampler, gather_matrices
@@ -18,6 +18,7 @@ from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, check_choice, check_count, check_positive, name_some
 from omicsbnp.mixture.kernel import Settings
 from omicsbnp.mixture.pilot import run_pilot
+from omicsbnp.mixture.priors import SAMPLE_MASS
 from omicsbnp.mixture.sampler import MAX_CLUSTERS, MixtureSampler, mixture_memory
 from omicsbnp.preprocessing.pipeline import MIN_SAMPLES
 from omicsbnp.preprocessing.transforms import is_binary
@@ -68,7 +69,6 @@ class Bicluster(ClusteringModel[BiclusterResult]):
     """
 
     resolution: float = 1.0
-    n_clusters: int | None = None
     patient_likelihood: str = "means"
     standardise: bool = True
     shared_noise: bool = False
@@ -90,18 +90,13 @@ class Bicluster(ClusteringModel[BiclusterResult]):
     main_stage: ClassVar = "patients"
     default_schedule: ClassVar = Schedule(chains=4, warmup=500, draws=1500)
     result_type: ClassVar = BiclusterResult
-
-    @classmethod
-    def published(cls, **changes: Any) -> Bicluster:
-        """Return the paper's model, with any changes."""
-        paper: dict[str, Any] = {
-            "patient_likelihood": "cells",
-            "standardise": False,
-            "shared_noise": True,
-            "detect_noise": False,
-            "max_clusters": 80,
-        }
-        return cls(**(paper | changes))
+    published_settings: ClassVar = {
+        "patient_likelihood": "cells",
+        "standardise": False,
+        "shared_noise": True,
+        "detect_noise": False,
+        "max_clusters": 80,
+    }
 
     def __post_init__(self) -> None:
         for name in ("resolution", "platform_mass", "shared_mass"):
@@ -139,7 +134,7 @@ class Bicluster(ClusteringModel[BiclusterResult]):
         tables = _continuous(cohort)
         pilots = []
         if self.patient_likelihood == "means" or self.detect_noise:
-            pilots = [run_pilot(values, np.arange(len(values))) for values in tables.values()]
+            pilots = [run_pilot(values) for values in tables.values()]
         structured = [each.structured for each in pilots] if self.detect_noise else [True] * len(tables)
         if not any(structured) and _has_joint_structure([cohort.platforms[name] for name in tables]):
             structured = [True] * len(tables)
@@ -153,7 +148,7 @@ class Bicluster(ClusteringModel[BiclusterResult]):
 
     def sampler(self, stage: str, fit: BiclusterResult) -> Sampler:
         samples = len(fit.samples)
-        clusters, mass = self.n_clusters or self.max_clusters, self.patient_mass or PATIENT_MASS
+        clusters, mass = self.n_clusters or self.max_clusters, self.patient_mass or SAMPLE_MASS
         finite = self.n_clusters is not None
         if stage == "patients" and fit.on_means:
             learn_mass = self.patient_mass is None and not finite
@@ -202,7 +197,7 @@ class Bicluster(ClusteringModel[BiclusterResult]):
         first, main, last = (schedules[stage] for stage in self.stages)
         matrices = 12 * samples * probes  # as modelled, as the kernel has them, and a copy between
         chain = (
-            32 * samples * bands + 16 * clusters * widths.max() + 4 * self.max_probe_clusters * widths.max()
+            16 * samples * bands + 16 * clusters * widths.max() + 4 * self.max_probe_clusters * widths.max()
         )
         features = (
             0
@@ -236,11 +231,7 @@ def _continuous(cohort: Cohort) -> dict[str, np.ndarray]:
 def _has_joint_structure(tables: list[pd.DataFrame]) -> bool:
     """Tell whether platforms that each look like noise do not when set side by side."""
     joined = pd.concat(tables, axis=1, join="inner").to_numpy()
-    return (
-        len(tables) > 1
-        and len(joined) >= MIN_SAMPLES
-        and run_pilot(joined, np.arange(len(joined))).structured
-    )
+    return len(tables) > 1 and len(joined) >= MIN_SAMPLES and run_pilot(joined).structured
 
 
 def _pooled_moments(tables: list[np.ndarray]) -> tuple[float, float]:

@@ -6,6 +6,7 @@ from scipy import sparse
 from omicsbnp.sampling.compiled import kernel, step
 
 DAHL_DRAWS = 64
+_SAMPLES_PER_BLOCK = 64  # so that a block stays in the cache
 
 
 def thinned(draws: np.ndarray, most: int) -> np.ndarray:
@@ -93,7 +94,11 @@ def cluster_means(values: np.ndarray, partitions: np.ndarray) -> np.ndarray:
     clusters = (partitions + (np.cumsum(counts) - counts)[:, None]).ravel()
     probes = np.tile(np.arange(partitions.shape[1]), len(partitions))
     membership = sparse.csr_array((np.ones(len(probes), np.float32), (clusters, probes)))
-    known = ~np.isnan(values)
-    sizes = membership.sum(axis=1)[:, None] if known.all() else membership @ known.T.astype(np.float32)
-    with np.errstate(invalid="ignore"):
-        return np.ascontiguousarray((membership @ np.where(known, values, 0).T / sizes).T)
+    means, full_sizes = np.empty((len(values), counts.sum()), np.float32), membership.sum(axis=1)[:, None]
+    for start in range(0, len(values), _SAMPLES_PER_BLOCK):
+        block = values[start : start + _SAMPLES_PER_BLOCK].T
+        known = ~np.isnan(block)
+        sizes = full_sizes if known.all() else membership @ known
+        with np.errstate(invalid="ignore"):
+            means[start : start + _SAMPLES_PER_BLOCK] = (membership @ np.where(known, block, 0) / sizes).T
+    return means

@@ -18,14 +18,13 @@ from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, check_choice, name_some
 from omicsbnp.limits import require_memory
 from omicsbnp.mixture.pilot import feature_spread
-from omicsbnp.mixture.views import View
+from omicsbnp.mixture.views import View, standardised
 from omicsbnp.partitions import UNASSIGNED, Clustering, Cut, named_groups
-from omicsbnp.partitions.clustering import predictions_for
+from omicsbnp.partitions.clustering import worst_chain_agreement
 from omicsbnp.partitions.labels import group_codes
 from omicsbnp.partitions.similarity import similarity_matrix
-from omicsbnp.preprocessing import Preprocessing
 from omicsbnp.sampling.chains import Arrays
-from omicsbnp.sampling.result import Result
+from omicsbnp.sampling.result import Result, predictions_for
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -86,8 +85,7 @@ class BiclusterResult(Result):
 
     def chain_agreement(self) -> pd.Series:
         """Return, under "patients", the agreement of the two chains whose similarity matrices differ most."""
-        worst = self.clustering().chain_agreement().min(axis=None)
-        return pd.Series({"patients": worst}, name="chain agreement")
+        return worst_chain_agreement([self.clustering()])
 
     def modelled(self, platform: str) -> pd.DataFrame:
         """Return a platform's patients × probes as the model saw them: prepared, and by default standardised."""
@@ -119,8 +117,7 @@ class BiclusterResult(Result):
         clusterings = (
             Clustering(p, self._table(p).columns, self._probe_draws(p), {}) for p in self.platforms
         )
-        worst = {each.name: each.chain_agreement().min(axis=None) for each in clusterings}
-        return pd.Series(worst, name="probe chain agreement")
+        return worst_chain_agreement(clusterings).rename("probe chain agreement")
 
     def discounts(self) -> pd.DataFrame:
         """Return each platform's discount d: its mean, 95% interval, and the probability that it is 0."""
@@ -183,13 +180,11 @@ class BiclusterResult(Result):
         The stored preprocessing is applied, and the probes and platforms that a patient lacks are left out.
         `attrs["notes"]` counts what was absent.
         """
-        assert self.cohort.preprocessing is not None
-        clustering, fitted = self.clustering(), self.cohort.preprocessing.platforms
-        scaled = Preprocessing({name: fitted[name] for name in self.platforms}).apply(new)
+        clustering, scaled = self.clustering(), self.prepared(new)
         tables = dict(scaled.platforms)
         for name, table in tables.items():
             if self.on_means and "patients" in self.traces:
-                tables[name] = pd.DataFrame(self._feature_values(name, table), table.index)
+                tables[name] = pd.DataFrame(self._feature_values(name, table), table.index, copy=False)
             elif self.model.standardise:
                 tables[name] = self._standardised(name, table)
         return predictions_for(new.samples, clustering.membership(self.labels(**cut), tables), scaled.notes)
@@ -279,7 +274,7 @@ class BiclusterResult(Result):
 
     def _standardised(self, platform: str, table: pd.DataFrame) -> pd.DataFrame:
         fitted = self._table(platform).to_numpy()
-        values = np.divide(table.to_numpy() - fitted.mean(axis=0), feature_spread(fitted), dtype=np.float32)
+        values = standardised(table.to_numpy(), fitted.mean(axis=0), feature_spread(fitted))
         return pd.DataFrame(values, table.index, table.columns, copy=False)
 
     def _probe_draws(self, platform: str) -> np.ndarray:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import entr
 
 from omicsbnp.bicluster.kernel import Draws, Matrices, Moves, Priors, State, run_iterations
+from omicsbnp.mixture.sampler import size_summaries
+from omicsbnp.mixture.views import sums_by_group
 from omicsbnp.sampling.chains import Arrays
 
 _STARTING_CLUSTERS = (8, 5, 16, 11)
@@ -66,7 +67,9 @@ class JointSampler:
             labels = _k_means(blocks, data.measured, clusters, rng)
         probe_labels, means, variance = [], [], []
         for platform, block in enumerate(blocks):
-            counts, sums = _group_sums(block, labels, data.measured[platform])
+            counts, sums = sums_by_group(
+                block, np.where(data.measured[platform], labels, -1), labels.max() + 1
+            )
             if self.probe_labels is None:
                 wanted = int(_STARTING_PROBE_CLUSTERS[turn] * block.shape[1] ** 0.5)
                 profiles = (sums / np.sqrt(np.maximum(counts, 1))[:, None]).T
@@ -74,7 +77,7 @@ class JointSampler:
                 columns = _k_means([profiles], everywhere, min(wanted, self.priors.max_probe_clusters), rng)
             else:
                 columns = self.probe_labels[data.first_probe[platform] : data.first_probe[platform + 1]]
-            widths, totals = _group_sums(sums.T, columns, np.ones(len(columns), dtype=bool))
+            widths, totals = sums_by_group(sums.T, columns, columns.max() + 1)
             sizes = np.outer(widths, counts)
             mean = totals[sizes > 0] / sizes[sizes > 0]
             probe_labels.append(columns)
@@ -116,18 +119,9 @@ class JointSampler:
         run_iterations(self.data, self.priors, patient_moves, probe_moves, State(**state), draws, rng)
         recorded = {name: values for name, values in draws._asdict().items() if values.size}
         if self.labels is None:
-            sizes = np.sort((draws.labels[:, :, None] == np.arange(self.priors.max_clusters)).sum(axis=1))
-            recorded |= {
-                "clusters": np.count_nonzero(sizes, axis=1),
-                "entropy": entr(sizes / samples).sum(axis=1),
-            }
+            sizes = [np.bincount(labels, minlength=self.priors.max_clusters) for labels in draws.labels]
+            recorded |= size_summaries(np.array(sizes))
         return recorded
-
-
-def _group_sums(values: np.ndarray, labels: np.ndarray, counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each group's number and sum of the rows that count."""
-    membership = ((labels == np.arange(labels.max() + 1)[:, None]) & counted).astype(values.dtype)
-    return membership.sum(axis=1, dtype=float), (membership @ values).astype(float)
 
 
 def _k_means(
@@ -140,7 +134,7 @@ def _k_means(
     for _ in range(_K_MEANS_STEPS):
         closeness = np.zeros((items, labels.max() + 1), np.float32)
         for block, known in zip(blocks, measured, strict=True):
-            counts, sums = _group_sums(block, labels, known)
+            counts, sums = sums_by_group(block, np.where(known, labels, -1), labels.max() + 1)
             centres = (sums / np.maximum(counts, 1)[:, None]).astype(block.dtype)
             closeness += block @ centres.T - np.outer(known, 0.5 * np.square(centres).sum(axis=1))
         labels = np.unique(closeness.argmax(axis=1), return_inverse=True)[1]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omicsbnp.mixture.labels import Labelling, counted_labels, label_count, list_occupied, new_scratch
+from omicsbnp.mixture.labels import Labelling, counted_labels, label_count, new_scratch
 from omicsbnp.mixture.likelihood import (
     ABSENT,
     Evidence,
@@ -17,10 +17,10 @@ from omicsbnp.mixture.likelihood import (
     shift_sample,
 )
 from omicsbnp.mixture.moves import gibbs_sweep, split_or_merge, swap_labels
+from omicsbnp.mixture.priors import SAMPLE_MASS, PitmanYor, log_mass_prior, log_partition_probability
 from omicsbnp.sampling.compiled import kernel, step
 from omicsbnp.sampling.variates import slice_step
 
-MASS_SHAPE, MASS_RATE = 2.0, 2.0  # α's Gamma prior, with mean 1
 _SLICE_WIDTH = 2.0  # on the log scale of κ and α
 
 
@@ -81,7 +81,7 @@ def run_iterations(
             for view in range(len(kappa)):
                 update_kappa(evidence, sums, view, settings.max_clusters, prior_kappa[view], rng)
         if settings.learn_mass:
-            update_mass(labelling, scratch.slots, rng)
+            update_mass(labelling, rng)
         _record(evidence, sums, labelling, draws, iteration)
 
 
@@ -106,27 +106,16 @@ def _kappa_log_density(log_kappa: float, given: tuple[Evidence, Sums, int, int, 
 
 
 @step
-def update_mass(labelling: Labelling, slots: np.ndarray, rng: np.random.Generator) -> None:
-    """Slice-sample the first partition's α under its Gamma prior × α^clusters·Γ(α) / Γ(α + N)."""
-    clusters, samples = list_occupied(labelling, 0, slots), 0
-    for index in range(clusters):
-        samples += labelling.size[0, slots[index]]
-    log_mass = slice_step(
-        _mass_log_density, (clusters, samples), math.log(labelling.mass[0]), _SLICE_WIDTH, rng
-    )
-    labelling.mass[0] = math.exp(log_mass)
+def update_mass(labelling: Labelling, rng: np.random.Generator) -> None:
+    """Slice-sample the first partition's α under its Gamma prior × the Chinese restaurant process."""
+    start = math.log(labelling.mass[0])
+    labelling.mass[0] = math.exp(slice_step(_mass_log_density, labelling.size[0], start, _SLICE_WIDTH, rng))
 
 
 @step
-def _mass_log_density(log_mass: float, given: tuple[int, int]) -> float:
-    clusters, samples = given
-    mass = math.exp(log_mass)
-    return (
-        (MASS_SHAPE + clusters) * log_mass
-        - MASS_RATE * mass
-        + math.lgamma(mass)
-        - math.lgamma(mass + samples)
-    )
+def _mass_log_density(log_mass: float, size: np.ndarray) -> float:
+    prior = PitmanYor(math.exp(log_mass), 0.0)
+    return log_mass_prior(log_mass, SAMPLE_MASS) + log_partition_probability(prior, size)
 
 
 @step

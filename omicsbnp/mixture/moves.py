@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from omicsbnp.mixture.allocation import allocate_side, list_members
 from omicsbnp.mixture.labels import (
     Labelling,
     Scratch,
@@ -24,6 +25,7 @@ from omicsbnp.mixture.likelihood import (
     score_sample,
     shift_sample,
 )
+from omicsbnp.mixture.priors import log_weight_of_split
 from omicsbnp.sampling.compiled import step
 from omicsbnp.sampling.variates import draw_below, draw_weighted, exponentiate, shuffle
 
@@ -97,8 +99,7 @@ def split_or_merge(
 ) -> None:
     """Pick two samples; propose to split their cluster around them, or to merge their two clusters.
 
-    The split allocates the other members one by one (Dahl and Newcomb, "Sequentially allocated merge-split
-    samplers for conjugate Bayesian nonparametric models"). The first sample's part keeps its label.
+    The first sample's part keeps its label.
     """
     label, members, sides = labelling.label[partition], scratch.members, scratch.sides
     first, second = draw_below(len(label), rng), draw_below(len(label), rng)
@@ -118,18 +119,15 @@ def split_or_merge(
     log_ratio = math.log(
         empty_weight(labelling, empties) * all_empties / affinity(labelling, partition, second, kept)
     )
-    count = _list_members(label, first, second, members)
+    count = list_members(label, first, second, members)
     threshold = math.log1p(-rng.random())
 
     if not splitting:
         for index in range(count):
             sides[index] = 0 if label[members[index]] == kept else 1
-        log_ratio += _log_prior_of_split(labelling, scratch, partition, count, kept, other)
-        log_ratio += log_evidence(evidence, sums, partition, kept) + log_evidence(
-            evidence, sums, partition, other
-        )
         _pool(evidence, sums, label, partition, left, kept, other)
-        log_ratio -= log_evidence(evidence, sums, partition, left)
+        log_ratio += _log_prior_of_split(labelling, scratch, partition, count, kept, other)
+        log_ratio += _log_evidence_of_split(evidence, sums, partition, left, kept, other)
         if threshold > -log_ratio:
             return  # the reverse split's chance is at most 1, so it need not be computed
 
@@ -137,34 +135,17 @@ def split_or_merge(
     log_ratio -= _allocate(evidence, sums, labelling, scratch, partition, count, kept, other, splitting, rng)
     if splitting:
         log_ratio += _log_prior_of_split(labelling, scratch, partition, count, kept, other)
-        log_ratio += log_evidence(evidence, sums, partition, left) + log_evidence(
-            evidence, sums, partition, right
-        )
-        log_ratio -= log_evidence(evidence, sums, partition, kept)
+        log_ratio += _log_evidence_of_split(evidence, sums, partition, kept, left, right)
     if threshold > (log_ratio if splitting else -log_ratio):
         return
 
-    if splitting:
-        combine_slots(evidence, sums, partition, kept, left, empty)
-    else:
+    if not splitting:
         _pool(evidence, sums, label, partition, left, kept, other)
-        combine_slots(evidence, sums, partition, kept, left, empty)
+    combine_slots(evidence, sums, partition, kept, left, empty)
     combine_slots(evidence, sums, partition, other, right if splitting else empty, empty)
     for index in range(count):
         if sides[index] == 1:
             relabel(labelling, partition, members[index], other if splitting else kept)
-
-
-@step
-def _list_members(label: np.ndarray, first: int, second: int, members: np.ndarray) -> int:
-    """Write the two samples, then the rest of their clusters, into `members`; return how many there are."""
-    members[0], members[1] = first, second
-    count = 2
-    for sample in range(len(label)):
-        if (label[sample] == label[first] or label[sample] == label[second]) and first != sample != second:
-            members[count] = sample
-            count += 1
-    return count
 
 
 @step
@@ -180,6 +161,15 @@ def _pool(
 
 
 @step
+def _log_evidence_of_split(
+    evidence: Evidence, sums: Sums, partition: int, whole: int, first: int, second: int
+) -> float:
+    """Return the log likelihood ratio of two slots to the one that holds their union."""
+    apart = log_evidence(evidence, sums, partition, first) + log_evidence(evidence, sums, partition, second)
+    return apart - log_evidence(evidence, sums, partition, whole)
+
+
+@step
 def _log_prior_of_split(
     labelling: Labelling, scratch: Scratch, partition: int, count: int, kept: int, other: int
 ) -> float:
@@ -189,13 +179,10 @@ def _log_prior_of_split(
         if scratch.sides[index] == 1:
             sample = scratch.members[index]
             moved += 1
-            ratio = affinity(labelling, partition, sample, other) / affinity(
-                labelling, partition, sample, kept
-            )
-            log_affinity += math.log(ratio) if ratio != 1 else 0.0
-    a = labelling.concentration
-    split = math.lgamma(count - moved + a) + math.lgamma(moved + a)
-    return log_affinity + split - math.lgamma(count + a) - math.lgamma(1 + a)
+            here = affinity(labelling, partition, sample, kept)
+            there = affinity(labelling, partition, sample, other)
+            log_affinity += math.log(there / here) if there != here else 0.0
+    return log_affinity + log_weight_of_split(-labelling.concentration, count, moved)
 
 
 @step
@@ -215,29 +202,23 @@ def _allocate(
 
     Overwrites `scratch.sides`, and returns the log probability of the allocation.
     """
-    slots, scores = scratch.slots, scratch.weights
+    slots, scores, sides = scratch.slots, scratch.weights, scratch.sides
     left = label_count(labelling)
     for side in range(2):
-        slots[side] = left + side
+        slots[side], sides[side] = left + side, side
         combine_slots(evidence, sums, partition, left + side, left + 2, left + 2)
     log_chance, moved = 0.0, 0
     for index in range(count):
-        sample, side = scratch.members[index], index
+        sample = scratch.members[index]
         if index >= 2:
             score_sample(evidence, sums, partition, sample, ABSENT, slots, 2, scores)
             stay = (index - moved + labelling.concentration) * affinity(labelling, partition, sample, kept)
             move = (moved + labelling.concentration) * affinity(labelling, partition, sample, other)
+            sides[index] = labelling.label[partition, sample] != kept
             log_odds = scores[1] - scores[0] + math.log(move / stay)
-            smaller = math.exp(-abs(log_odds))
-            likelier = 1 if log_odds > 0 else 0
-            if drawing:
-                side = likelier if rng.random() * (1 + smaller) < 1 else 1 - likelier
-            else:
-                side = 0 if labelling.label[partition, sample] == kept else 1
-            log_chance -= math.log(1 + smaller) + (0.0 if side == likelier else abs(log_odds))
-        scratch.sides[index] = side
-        moved += side
-        shift_sample(evidence, sums, partition, left + side, sample, 1)
+            log_chance += allocate_side(sides, index, log_odds, drawing, rng)
+        moved += sides[index]
+        shift_sample(evidence, sums, partition, left + sides[index], sample, 1)
     return log_chance
 
 

@@ -11,21 +11,18 @@ import numpy as np
 from scipy.special import gammaln
 
 from omicsbnp.mixture.kernel import Settings
+from omicsbnp.mixture.power import automatic_power, correlatedness, critical_power, effective_dimension
 from omicsbnp.mixture.sampler import MixtureSampler
-from omicsbnp.mixture.views import View
+from omicsbnp.mixture.views import View, standardised, sums_by_group
 from omicsbnp.preprocessing.transforms import is_binary
 
 PILOT_SAMPLES = 1000  # more adds little to a variance
 _WINDOWS, _WINDOW_LENGTH = 4, 25
 _CLUSTERS, _CONCENTRATION = 30, 0.05
 _FEW_FEATURES = 20
-_REFERENCE_SAMPLES = 300
-_POWER_PER_DIMENSION = 1.2
 _WITHIN_SHARE = 0.8  # of the variance, at most; subtypes of real tumours explain about a fifth
 _PILOT_OVERFIT = 1.5  # the pilot's many clusters leave less variance than subtypes do
 _LARGEST_RELATIVE_SD = 4
-_RESIDUAL_FLOOR = 0.15
-_SPLIT_DIRECTIONS = 6
 
 
 class Pilot(NamedTuple):
@@ -44,9 +41,7 @@ class Pilot(NamedTuple):
     structured: bool
 
 
-def run_pilot(
-    values: np.ndarray, rows: np.ndarray, *, power: float | None = None, resolution: float = 1
-) -> Pilot:
+def run_pilot(values: np.ndarray, *, power: float | None = None, resolution: float = 1) -> Pilot:
     """Fit one platform alone. With `power` None, σ and η allow for correlation; `resolution` multiplies η."""
     samples, features = values.shape
     chosen = np.sort(np.random.default_rng(0).permutation(samples)[:PILOT_SAMPLES])
@@ -60,13 +55,13 @@ def run_pilot(
     )
     gram = _small_gram(part, spread)
     structured = log_odds > 0 or (not view.binary and _has_outlying_eigenvalue(gram, features))
-    residuals = within_cluster_residuals(part, labels)
+    residuals = _residuals(part, labels)
     freedom = len(part) - len(np.unique(labels))
     independence = (
         effective_dimension(_small_gram(residuals, feature_spread(residuals)), features, freedom) / features
     )
 
-    if power is None and (correlated := _correlatedness(independence)) > 0 and not view.binary:
+    if power is None and (correlated := correlatedness(independence)) > 0 and not view.binary:
         shared = _platform_scale(spread, float(np.mean((view.scale / spread) ** 2)))
         view = replace(view, scale=view.scale ** (1 - correlated) * shared**correlated)
         gram = _small_gram(part, view.scale)
@@ -74,34 +69,8 @@ def run_pilot(
     if power is None:
         ceiling = 1.0 if view.binary else critical_power(gram, len(part))
         power = automatic_power(dimension / features, independence, samples, ceiling)
-    view = replace(view, values=values, rows=rows, power=min(1.0, resolution * power))
+    view = replace(view, values=values, rows=np.arange(samples), power=min(1.0, resolution * power))
     return Pilot(view, dimension, independence, structured)
-
-
-def automatic_power(dimension_share: float, independence: float, samples: int, ceiling: float = 1.0) -> float:
-    """Return η: 1 where residuals are independent, falling smoothly to about e/d where they are not.
-
-    Very distinct clusters shrink e by themselves, so e/d is floored at a share of the residuals' ρ. In a large
-    cohort a new cluster costs little per sample, so η falls, by half at most.
-    """
-    share = max(dimension_share, _RESIDUAL_FLOOR * independence)
-    lowest = _POWER_PER_DIMENSION * share * (1 + min(1.0, _REFERENCE_SAMPLES / samples)) / 2
-    return float(min(lowest, ceiling, 1.0) ** _correlatedness(independence))
-
-
-def critical_power(gram: np.ndarray, samples: int) -> float:
-    """Return the η above which a cloud with no clusters would be cut along more than a few directions.
-
-    A Gaussian cloud splits along a direction of variance λ, in units of σ², once η·λ exceeds 1.
-    """
-    if min(len(gram), samples - 1) <= _SPLIT_DIRECTIONS:
-        return 1.0
-    return float((samples - 1) / max(np.linalg.eigvalsh(gram)[-_SPLIT_DIRECTIONS - 1], samples - 1))
-
-
-def _correlatedness(independence: float) -> float:
-    """Return w: 0 where the papers' assumption of independent noise holds, and 1 where it clearly fails."""
-    return min(max((0.9 - independence) / 0.6, 0.0), 1.0)
 
 
 def _platform_scale(spread: np.ndarray, pilot_share: float) -> np.ndarray:
@@ -115,19 +84,10 @@ def _platform_scale(spread: np.ndarray, pilot_share: float) -> np.ndarray:
     return np.asarray(spread / limited * math.sqrt(within * np.mean(limited**2)))
 
 
-def effective_dimension(gram: np.ndarray, features: int, freedom: int) -> float:
-    """Return (tr Σ)² / tr Σ², at most d, with tr Σ² estimated without bias from a Gram matrix."""
-    first = float(np.trace(gram, dtype=float)) / freedom
-    second = float(np.square(gram, dtype=float).sum()) / freedom**2 - first**2 / freedom
-    second *= freedom**2 / max((freedom - 1) * (freedom + 2), 1)
-    return min(features, first**2 / second) if second > 0 else features
-
-
-def within_cluster_residuals(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _residuals(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return the values less their cluster's mean."""
-    _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    averaging = (codes == np.arange(len(sizes))[:, None]) / sizes[:, None]
-    return np.asarray(values - (averaging.astype(values.dtype) @ values)[codes])
+    sizes, sums = sums_by_group(values, labels, labels.max() + 1)
+    return np.asarray(values - (sums / np.maximum(sizes, 1)[:, None]).astype(values.dtype)[labels])
 
 
 def feature_spread(values: np.ndarray) -> np.ndarray:
@@ -138,7 +98,7 @@ def feature_spread(values: np.ndarray) -> np.ndarray:
 
 def _small_gram(values: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """Return the smaller Gram matrix of the centred, scaled columns; both have the same spectrum."""
-    scaled = np.divide(values - values.mean(axis=0), scale, dtype=np.float32)
+    scaled = standardised(values, values.mean(axis=0), scale)
     return np.asarray(scaled @ scaled.T if len(scaled) <= scaled.shape[1] else scaled.T @ scaled)
 
 
@@ -159,7 +119,7 @@ def _fit_scale(view: View, spread: np.ndarray) -> tuple[View, np.ndarray, float]
         sampler = MixtureSampler([[view]], samples, settings, chunk=_WINDOW_LENGTH)
         state = state or sampler.initial_state(rng, 0)
         draws = sampler.advance(state, rng, 0)
-        residuals = within_cluster_residuals(view.values, state["labels"][0])
+        residuals = _residuals(view.values, state["labels"][0])
         squares = np.einsum("ij,ij->j", residuals, residuals)
         view = replace(view, scale=np.sqrt((squares + spread**2) / (samples - draws["clusters"][-1, 0] - 1)))
     log_likelihood = draws["log_likelihood"][-1, 0] + (0 if view.binary else _gaussian_constant(sampled))

@@ -1,5 +1,6 @@
 """The mixture kernel as a `Sampler` for the run driver."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from omicsbnp.sampling.chains import Arrays, Schedule
 
 MAX_CLUSTERS = 127  # labels are stored in one byte
 _STARTING_CLUSTERS = (8, 3, 16, 5)
+_SEARCH_ITERATIONS, _FULL_EFFORT_SAMPLES = 400, 500
 
 
 class MixtureSampler:
@@ -55,8 +57,14 @@ class MixtureSampler:
         return {"labels": labels, "kappa": self.prior_kappa.copy(), "mass": np.array([self.mass])}
 
     def settings_at(self, iteration: int) -> Settings:
-        """Return the settings of the chunk that starts here, which a warm-up may vary."""
-        return self.settings
+        """Return the settings of the chunk that starts here.
+
+        A split costs O(N²), and in a large cohort almost none is accepted once the clusters are found.
+        """
+        share = (
+            1 if iteration < _SEARCH_ITERATIONS else _FULL_EFFORT_SAMPLES / self.evidence.measured.shape[1]
+        )
+        return self.settings._replace(split_merges=math.ceil(min(share, 1) * self.settings.split_merges))
 
     def advance(self, state: Arrays, rng: np.random.Generator, first_iteration: int) -> Arrays:
         """Run one chunk."""
@@ -72,8 +80,13 @@ class MixtureSampler:
         run_iterations(self.evidence, self.settings_at(first_iteration), self.prior_kappa, *chain, draws, rng)
         recorded = draws._asdict()
         sizes = recorded.pop("sizes")
-        entropy = entr(np.sort(sizes, axis=2) / sizes.sum(axis=2, keepdims=True)).sum(axis=2)
-        return {**recorded, "clusters": np.count_nonzero(sizes, axis=2), "entropy": entropy}
+        return recorded | size_summaries(sizes)
+
+
+def size_summaries(sizes: np.ndarray) -> Arrays:
+    """Return the `clusters` in use and the `entropy` of partitions, whose cluster sizes are the last axis."""
+    shares = np.sort(sizes) / sizes.sum(axis=-1, keepdims=True)  # sorted, so that equal sizes round alike
+    return {"clusters": np.count_nonzero(sizes, axis=-1), "entropy": entr(shares).sum(axis=-1)}
 
 
 def mixture_memory(cohort: Cohort, partitions: int, schedule: Schedule) -> int:

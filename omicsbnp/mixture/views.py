@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,14 +44,31 @@ class View:
         """κ's fixed value, or the centre of its prior."""
         return BINARY_KAPPA if self.binary else len(self.rows) / SAMPLES_PER_KAPPA
 
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """Each feature's mean."""
+        return np.asarray(self.values.mean(axis=0))
+
     def frequency(self) -> np.ndarray:
         """Return the binary features' prior means, which are never 0 or 1."""
         return np.asarray((self.values.sum(axis=0) + 0.5) / (len(self.values) + 1))
 
     def scaled(self, values: np.ndarray | None = None) -> np.ndarray:
         """Return the features, or new samples' values of them, centred and divided by σ."""
-        centred = (self.values if values is None else values) - self.values.mean(axis=0)
-        return np.divide(centred, self.scale, dtype=np.float32)
+        return standardised(self.values if values is None else values, self.centre, self.scale)
+
+
+def standardised(values: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Return (values − centre) / scale in single precision, with no larger array in between."""
+    scaled = np.subtract(values, centre, out=np.empty(values.shape, np.float32))
+    scaled /= scale.astype(np.float32)
+    return np.asarray(scaled)
+
+
+def sums_by_group(values: np.ndarray, codes: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each group's number of rows, and their sum. A code of −1 is no group."""
+    membership = (codes == np.arange(groups)[:, None]).astype(values.dtype)
+    return membership.sum(axis=1, dtype=float), (membership @ values).astype(float)
 
 
 def gather_evidence(partitions: Sequence[Sequence[View]], samples: int) -> Evidence:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import combinations
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
 from omicsbnp.display import summary_html
-from omicsbnp.errors import InputError, check_between, check_choice, check_count, counted, name_some
+from omicsbnp.errors import InputError, check_choice, counted
 from omicsbnp.mixture.prediction import explained_share, group_sums, log_predictive
-from omicsbnp.mixture.views import View
+from omicsbnp.mixture.views import View, sums_by_group
+from omicsbnp.partitions.cuts import Cut, check_cut, cut_rules
 from omicsbnp.partitions.estimates import least_squares_draw, least_variation_partition
 from omicsbnp.partitions.labels import UNASSIGNED, default_min_size, group_codes, named_groups
 from omicsbnp.partitions.similarity import evenly_spaced, similarity_matrix
@@ -23,30 +24,6 @@ from omicsbnp.partitions.tree import GROUP_HEIGHT, LINKAGES, Tree
 
 _SAMPLES_COMPARED = 1000  # between chains
 _PAIR_DRAWS, _FEWEST_DRAWS = 10**11, 2000  # similarities of many samples use evenly thinned draws
-
-
-class Cut(TypedDict, total=False):
-    """How samples get their labels. With none of `k`, `height` and `grouped`, they are the point estimate's.
-
-    Attributes:
-        k: Go down the tree until there are this many groups of at least `min_size`.
-        height: Cut the tree at this height.
-        grouped: Cut where this share of the samples is grouped with at least one other.
-        min_size: Smaller groups are "unassigned". By default 2% of the samples, but from 3 to 20.
-        keep: Label only this many of the largest groups.
-        linkage: The tree: "groups" (the default) joins the point estimate's groups by their features and
-            uses similarity within them; "average" and "complete" use 1 − similarity throughout.
-        method: The point estimate: "vi" (the default) minimises the expected variation of information, and
-            "dahl" is the draw closest to the similarity matrix.
-    """
-
-    k: int | None
-    height: float | None
-    grouped: float | None
-    min_size: int | None
-    keep: int | None
-    linkage: str
-    method: str
 
 
 class Clustering:
@@ -112,7 +89,7 @@ class Clustering:
     def labels(self, **cut: Unpack[Cut]) -> pd.Series:
         """Return each sample's group: "1" is the largest, and the rest of the samples are "unassigned"."""
         height, method, k = self.cut_height(**cut), cut.get("method", "vi"), cut.get("k")
-        if height is None or not _rules(cut):
+        if height is None or not cut_rules(cut):
             groups = self._estimate(method)
         else:
             groups = self.tree(cut.get("linkage", "groups"), method).groups(height)
@@ -128,12 +105,11 @@ class Clustering:
     def confidence(self, **cut: Unpack[Cut]) -> pd.Series:
         """Return each sample's mean similarity to the rest of its group; NaN if it is alone or unassigned."""
         codes, names = group_codes(self.labels(**cut))
+        sizes, support = sums_by_group(self._similarity, codes, len(names))
         confidence = np.full(len(codes), np.nan)
-        for group in range(len(names)):
-            if (size := (members := codes == group).sum()) > 1:
-                confidence[members] = ((self._similarity @ members.astype(np.float32))[members] - 1) / (
-                    size - 1
-                )
+        for group in np.flatnonzero(sizes > 1):
+            members = codes == group
+            confidence[members] = (support[group, members] - 1) / (sizes[group] - 1)
         return pd.Series(confidence.clip(0, 1), self.samples, name="confidence")
 
     def groups(self, **cut: Unpack[Cut]) -> pd.DataFrame:
@@ -158,10 +134,11 @@ class Clustering:
         ]
         agreement = np.eye(len(pairs))
         for first, second in combinations(range(len(pairs)), 2):
-            difference = np.abs(pairs[first] - pairs[second]).sum() / (
-                (pairs[first] + pairs[second]).sum() or 1
+            difference, total = (
+                np.abs(pairs[first] - pairs[second]).sum(),
+                (pairs[first] + pairs[second]).sum(),
             )
-            agreement[first, second] = agreement[second, first] = 1 - difference
+            agreement[first, second] = agreement[second, first] = 1 - difference / (total or 1)
         return pd.DataFrame(agreement).rename_axis(index="chain", columns="chain")
 
     def membership(
@@ -214,40 +191,7 @@ class Clustering:
         return cut.get("min_size") or default_min_size(len(self.samples))
 
 
-def predictions_for(samples: pd.Index, probabilities: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Return a row for every new sample, NaN for those with no fitted feature, with the notes attached."""
-    predictions = probabilities.reindex(samples)
-    if len(blank := samples.difference(probabilities.index)):
-        notes = [
-            *notes,
-            f"No prediction for {counted(len(blank), 'patient')} with no fitted feature ({name_some(blank)}).",
-        ]
-    predictions.attrs["notes"] = notes
-    return predictions
-
-
-def _rules(cut: Mapping[str, object]) -> list[str]:
-    return [name for name in ("k", "height", "grouped") if cut.get(name) is not None]
-
-
-def check_cut(cut: Cut) -> None:
-    """Refuse options that are unknown, out of range or in conflict."""
-    if unknown := set(cut) - Cut.__optional_keys__:
-        raise InputError(
-            f"Unknown cut options: {name_some(unknown)}. Use {name_some(Cut.__annotations__, 9)}."
-        )
-    if len(rules := _rules(cut)) > 1:
-        raise InputError(f"Give only one of k, height and grouped, not {' and '.join(rules)}.")
-    check_choice("linkage", cut.get("linkage", "groups"), LINKAGES)
-    if rules and cut.get("linkage", "groups") != "groups" and cut.get("method", "vi") != "vi":
-        raise InputError(
-            f"A cut of the {cut['linkage']} tree by {rules[0]} has no use for method={cut['method']!r}."
-        )
-    for name in ("k", "min_size", "keep"):
-        if cut.get(name) is not None:
-            check_count(name, cut.get(name))
-    for name, highest in (("height", np.inf), ("grouped", 1)):
-        if cut.get(name) is not None:
-            check_between(name, cut.get(name), 0, highest)
-    if (cut.get("keep") or 0) > (cut.get("k") or np.inf):
-        raise InputError(f"keep={cut['keep']} asks for more groups than k={cut['k']} makes.")
+def worst_chain_agreement(clusterings: Iterable[Clustering]) -> pd.Series:
+    """Return, by name, the agreement of each clustering's two chains that differ most."""
+    worst = {each.name: each.chain_agreement().min(axis=None) for each in clusterings}
+    return pd.Series(worst, name="chain agreement")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from omicsbnp.partitions.tree import Tree
-from omicsbnp.sampling.compiled import kernel
+from omicsbnp.sampling.compiled import kernel, step
 
 _DAHL_PAIRS = 2e9  # pairs compared, at most, in choosing among the draws
 
@@ -38,11 +38,16 @@ def _squared_error_excess(candidates: np.ndarray, similarity: np.ndarray) -> np.
         for draw in range(len(candidates)):
             total = 0.0
             for other in range(item):
-                total += (candidates[draw, other] == candidates[draw, item]) * (
-                    1 - 2 * similarity[item, other]
-                )
+                together = candidates[draw, other] == candidates[draw, item]
+                total += together * (1 - 2 * similarity[item, other])
             excess[draw] += total
     return excess
+
+
+@step
+def _size_loss(size: float) -> float:
+    """Return a group's share of Σ_i log|group of i|."""
+    return size * math.log(max(size, 1))
 
 
 @kernel
@@ -52,8 +57,7 @@ def _losses_up_the_tree(similarity: np.ndarray, order: np.ndarray, spans: np.nda
     losses = np.zeros(len(order))
     for merge in range(len(spans)):
         start, middle, stop = spans[merge, 0], spans[merge, 1], spans[merge, 2]
-        change = (stop - start) * math.log(stop - start)
-        change -= (middle - start) * math.log(middle - start) + (stop - middle) * math.log(stop - middle)
+        change = _size_loss(stop - start) - _size_loss(middle - start) - _size_loss(stop - middle)
         for leaf in range(start, stop):
             gained = 0.0
             for other in range(middle if leaf < middle else start, stop if leaf < middle else middle):
@@ -90,12 +94,8 @@ def _refine(similarity: np.ndarray, groups: np.ndarray) -> None:
                     others_gain[groups[other]] += math.log(1 + link / support[other])
             best, least = old, np.inf
             for group in range(count):
-                growth = (size[group] + 1) * math.log(size[group] + 1) - size[group] * math.log(
-                    max(size[group], 1)
-                )
-                loss = (
-                    growth - 2 * (math.log(own_support[group]) + others_gain[group]) - 1e-9 * (group == old)
-                )
+                loss = _size_loss(size[group] + 1) - _size_loss(size[group]) - 1e-9 * (group == old)
+                loss -= 2 * (math.log(own_support[group]) + others_gain[group])
                 if loss < least:
                     best, least = group, loss
             moved |= best != old

@@ -7,7 +7,7 @@ import pandas as pd
 
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, check_choice, check_count
-from omicsbnp.robustness.refits import Job, RefitOptions, refit
+from omicsbnp.robustness.jobs import Job, RefitOptions, refit
 from omicsbnp.twl import TWLResult
 
 

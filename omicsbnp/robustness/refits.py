@@ -1,83 +1,22 @@
-"""Many fits of one model, each reduced to its labels on the worker that ran it."""
+"""Many fits of one model, each reduced to its labels, and how they compare."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, NamedTuple, TypedDict, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from tqdm.auto import tqdm
 
 from omicsbnp.clinical import matching_table
-from omicsbnp.cohort import Cohort
 from omicsbnp.display import summary_html
-from omicsbnp.errors import InputError, check_choice, check_count, name_some
+from omicsbnp.errors import check_choice, name_some
 from omicsbnp.partitions import UNASSIGNED, adjusted_rand_index
 from omicsbnp.sampling.diagnostics import R_HAT_LIMIT
-from omicsbnp.sampling.model import ClusteringModel
-from omicsbnp.sampling.workers import Workers
 
-T = TypeVar("T")
 _DRAWS_RETURNED = 250
-
-
-class RefitOptions(TypedDict, total=False):
-    """The options of analyses that fit many times.
-
-    Attributes:
-        seed: Decides every resampling and every draw; 1 by default.
-        chains: Chains of each fit.
-        warmup: Iterations that each chain discards.
-        draws: Iterations that each chain keeps.
-        executor: Where the fits run: a `concurrent.futures.Executor` or a Dask `Client`; by default, threads.
-        progress: Whether to show a bar.
-    """
-
-    seed: int
-    chains: int
-    warmup: int
-    draws: int
-    executor: Executor | None
-    progress: bool
-
-
-class Job(NamedTuple):
-    """What every fit shares, and each worker is sent once."""
-
-    model: ClusteringModel[Any]
-    cohort: Cohort
-    lengths: dict[str, Any]
-
-    def fit(self, seed: int) -> Any:
-        return self.model.start(self.cohort, seed=seed, progress=False, **self.lengths).wait(warn=False)
-
-
-def refit(
-    function: Callable[[Job, int, Any], T],
-    job: Job,
-    variants: Sequence[Any],
-    options: RefitOptions,
-    title: str,
-) -> list[T]:
-    """Return `function(job, seed, variant)` for each variant. The options' lengths override the job's."""
-    if not isinstance(job.model, ClusteringModel):
-        raise InputError(f"The model must be TWL(...) or Bicluster(...), not {job.model!r}.")
-    if unknown := set(options) - RefitOptions.__optional_keys__:
-        raise InputError(
-            f"Unknown options: {name_some(unknown)}. Use {name_some(RefitOptions.__annotations__, 9)}."
-        )
-    check_count("seed", options.get("seed", 1), 0)
-    lengths = {name: value for name, value in options.items() if name in ("chains", "warmup", "draws")}
-    seeds = np.random.SeedSequence(options.get("seed", 1)).generate_state(len(variants)).tolist()
-    with Workers(job._replace(lengths=job.lengths | lengths), options.get("executor")) as workers:
-        results = workers.map(function, zip(seeds, variants, strict=True))
-        return list(
-            tqdm(results, title, len(variants), unit="fit", disable=not options.get("progress", True))
-        )
 
 
 class Outcome(NamedTuple):
@@ -131,9 +70,8 @@ class Refits:
         labels = self.labels(name)
         table = pd.DataFrame(1.0, labels.columns, labels.columns)
         for first, second in combinations(labels, 2):
-            table.loc[first, second] = table.loc[second, first] = adjusted_rand_index(
-                labels[first], labels[second]
-            )
+            index = adjusted_rand_index(labels[first], labels[second])
+            table.loc[first, second] = table.loc[second, first] = index
         return table
 
     def summary(self) -> pd.DataFrame:

@@ -10,7 +10,8 @@ import pandas as pd
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, check_between, check_count, check_positive
 from omicsbnp.partitions.similarity import similarity_matrix
-from omicsbnp.robustness.refits import Job, Outcome, RefitOptions, Refits, refit
+from omicsbnp.robustness.jobs import Job, RefitOptions, refit
+from omicsbnp.robustness.refits import Outcome, Refits
 from omicsbnp.sampling.model import ClusteringModel, ready_to_fit
 
 

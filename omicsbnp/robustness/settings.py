@@ -6,7 +6,8 @@ from typing import Any, Unpack
 
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, check_choice
-from omicsbnp.robustness.refits import Job, Outcome, RefitOptions, Refits, refit
+from omicsbnp.robustness.jobs import Job, RefitOptions, refit
+from omicsbnp.robustness.refits import Outcome, Refits
 from omicsbnp.sampling.model import ClusteringModel, ready_to_fit
 
 _USUAL_VALUES = {"resolution": (0.5, 0.7, 1.0, 1.4, 2.0), "sample_concentration": (0.1, 0.4, 1.6, 6.4)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, Unpack
 
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, check_count, name_some
@@ -41,6 +41,8 @@ class Model(ABC, Generic[R]):
     main_stage: ClassVar[str]
     """The stage to which a user's `warmup` and `draws` refer."""
     default_schedule: ClassVar[Schedule]
+    published_settings: ClassVar[dict[str, Any]]
+    """Those in which the paper differs from the defaults."""
     result_type: ClassVar[type[Result]]
 
     @abstractmethod
@@ -56,9 +58,9 @@ class Model(ABC, Generic[R]):
         return {}
 
     @classmethod
-    @abstractmethod
-    def published(cls, **changes: Any) -> Model[R]:
+    def published(cls, **changes: Any) -> Self:
         """Return the paper's model and settings, with any changes."""
+        return cls(**(cls.published_settings | changes))
 
     def nearest_preset(self) -> tuple[str, dict[str, Any]]:
         """Return "default" or "published", and the settings in which the model differs from it."""

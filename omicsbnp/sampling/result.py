@@ -12,7 +12,7 @@ import pandas as pd
 
 from omicsbnp.cohort import Cohort
 from omicsbnp.display import summary_html
-from omicsbnp.errors import InputError, check_choice, check_count, counted
+from omicsbnp.errors import InputError, check_choice, check_count, counted, name_some
 from omicsbnp.limits import require_memory
 from omicsbnp.preprocessing import Preprocessing
 from omicsbnp.sampling import diagnostics
@@ -54,6 +54,11 @@ class Result(ABC):
         """Return the main findings as a small table."""
 
     @property
+    def platforms(self) -> list[str]:
+        """The names of the platforms that were fitted."""
+        return list(self.cohort.platforms)
+
+    @property
     def notes(self) -> list[str]:
         """Every decision that was made for the user, by the readers, `prepare` and the model."""
         return list(self.cohort.notes)
@@ -62,7 +67,7 @@ class Result(ABC):
         """Return new patients on the fitted platforms' scale; what they lack is NaN, and counted in the notes."""
         assert self.cohort.preprocessing is not None
         fitted = self.cohort.preprocessing.platforms
-        return Preprocessing({name: fitted[name] for name in self.cohort.platforms}).apply(new)
+        return Preprocessing({name: fitted[name] for name in self.platforms}).apply(new)
 
     def iterations(self, stage: str | None = None) -> int:
         """Return how many of a stage's iterations every chain has done, warm-up included."""
@@ -207,3 +212,15 @@ class Result(ABC):
     @cached_property
     def _diagnostics(self) -> dict[str, pd.DataFrame]:
         return {}
+
+
+def predictions_for(samples: pd.Index, predicted: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Return a row for every new sample, NaN for those with no fitted feature, with the notes attached."""
+    predictions = predicted.reindex(samples)
+    if len(blank := samples.difference(predicted.index)):
+        notes = [
+            *notes,
+            f"No prediction for {counted(len(blank), 'patient')} with no fitted feature ({name_some(blank)}).",
+        ]
+    predictions.attrs["notes"] = notes
+    return predictions

@@ -15,9 +15,10 @@ import numpy as np
 
 from omicsbnp.display import summary_html
 from omicsbnp.errors import ConvergenceWarning
+from omicsbnp.sampling.blas import single_threaded_blas
 from omicsbnp.sampling.chains import Arrays, Trace, advance_chain
 from omicsbnp.sampling.progress import Progress, Status, is_compiling, reporter
-from omicsbnp.sampling.workers import Workers, check_executor, single_threaded_blas
+from omicsbnp.sampling.workers import Workers, check_executor
 
 if TYPE_CHECKING:
     from omicsbnp.sampling.result import Result

@@ -8,7 +8,7 @@ import numpy as np
 
 from omicsbnp.sampling.compiled import step, template
 
-NEGLIGIBLE = -36.0  # exp of this vanishes beside 1 in double precision
+_NEGLIGIBLE = -36.0  # exp of this vanishes beside 1 in double precision
 
 
 @step
@@ -23,14 +23,20 @@ def draw_weighted(weights: np.ndarray, count: int, rng: np.random.Generator) -> 
     total = 0.0
     for index in range(count):
         total += weights[index]
+    return draw_from_total(weights, count, total, rng)
+
+
+@step
+def draw_from_total(weights: np.ndarray, count: int, total: float, rng: np.random.Generator) -> int:
+    """Do as `draw_weighted`, where the weights' sum is known."""
     remaining = rng.random() * total
-    last_possible = 0
     for index in range(count):
-        if weights[index] > 0:
-            last_possible = index
-            remaining -= weights[index]
-            if remaining < 0:
-                break
+        remaining -= weights[index]
+        if remaining < 0:
+            return index
+    last_possible = count - 1  # rounding left a remainder
+    while last_possible > 0 and weights[last_possible] == 0:
+        last_possible -= 1
     return last_possible
 
 
@@ -42,7 +48,7 @@ def exponentiate(log_weights: np.ndarray, count: int) -> float:
         largest = max(largest, log_weights[index])
     for index in range(count):
         gap = log_weights[index] - largest
-        log_weights[index] = math.exp(gap) if gap > NEGLIGIBLE else 0.0
+        log_weights[index] = math.exp(gap) if gap > _NEGLIGIBLE else 0.0
     return largest
 
 

@@ -5,16 +5,13 @@ from __future__ import annotations
 import os
 import platform
 import sys
-import threading
 import uuid
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from omicsbnp.errors import InputError
 
@@ -91,6 +88,20 @@ class Workers:
             self._executor.shutdown(wait=False, cancel_futures=True)
 
 
+def map_with_bar(
+    function: Callable[..., T],
+    data: Any,
+    tasks: Sequence[tuple[Any, ...]],
+    executor: Executor | None,
+    title: str | None,
+) -> list[T]:
+    """Return what `Workers.map` yields for tasks that are whole fits, under a progress bar if it has a title."""
+    from tqdm.auto import tqdm
+
+    with Workers(data, executor) as workers:
+        return list(tqdm(workers.map(function, tasks), title, len(tasks), unit="fit", disable=title is None))
+
+
 def check_executor(executor: object) -> None:
     """Refuse what cannot run tasks."""
     if executor is not None and not hasattr(executor, "submit"):
@@ -129,25 +140,3 @@ def _call_with_delivery(function: Callable[..., T], key: str, data: Any, task: t
     if key not in _delivered:
         raise _NotDelivered(platform.node(), os.getpid())
     return function(_delivered[key], *task)
-
-
-_blas_lock = threading.Lock()
-_blas_users = 0
-_blas_limit = ExitStack()
-
-
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Leave the cores to the chains. The limit is the whole process's, so the last run to end lifts it."""
-    global _blas_users
-    with _blas_lock:
-        if _blas_users == 0:
-            _blas_limit.enter_context(threadpool_limits(1, "blas"))
-        _blas_users += 1
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_users -= 1
-            if _blas_users == 0:
-                _blas_limit.close()

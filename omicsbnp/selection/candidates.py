@@ -6,10 +6,14 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 import pandas as pd
 
+from omicsbnp.bicluster.probes import cluster_means
 from omicsbnp.clinical.groups import as_groups
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, counted, name_some
+from omicsbnp.mixture.pilot import feature_spread
+from omicsbnp.mixture.views import standardised
 from omicsbnp.partitions.labels import UNASSIGNED
+from omicsbnp.partitions.similarity import similarity_matrix
 from omicsbnp.sampling.chains import Arrays
 
 Groups: TypeAlias = pd.Series | Mapping[str, Any]
@@ -51,7 +55,8 @@ def merged_clusters(fit: ProbeClusters, min_correlation: float | None) -> tuple[
         distance = 1 - _share_equal([np.asarray(fit.latent_atoms(platform)) for platform in labels])
         if min_correlation is not None:
             means = [_cluster_means(fit.cohort.platforms[name], each) for name, each in labels.items()]
-            distance[~(pd.concat(means, axis=1).corr().to_numpy() > min_correlation)] = 1
+            correlation = np.block([[_correlations(one, other) for other in means] for one in means])
+            distance[~(correlation > min_correlation)] = 1
         sets = fcluster(linkage(squareform(distance, checks=False), "complete"), 0.5 - 1e-9, "distance")
     merged = dict(zip(names, names.groupby(sets).transform(_joined), strict=True))
     note = f"Merged {counted(len(names), 'probe cluster')} into {counted(len(set(sets)), 'candidate')}."
@@ -148,17 +153,24 @@ def _by_probe(groups: Groups) -> pd.Series:
 def _share_equal(atoms: list[np.ndarray]) -> np.ndarray:
     """Return clusters × clusters: the share of draws in which two columns of atoms are the same."""
     chosen = np.unique(np.linspace(0, len(atoms[0]) - 1, _DRAWS_COMPARED).astype(int))
-    thinned = np.concatenate([each[chosen] for each in atoms], axis=2)
-    equal = np.zeros((thinned.shape[2],) * 2)
-    for draw in thinned:
-        patterns = np.unique(draw, axis=1, return_inverse=True)[1].ravel()
-        equal += patterns[:, None] == patterns
-    return equal / len(thinned)
+    columns = np.concatenate([each[chosen] for each in atoms], axis=2).transpose(0, 2, 1).copy()
+    as_bytes = columns.view(f"S{columns[0, 0].nbytes}")[:, :, 0]
+    patterns = [np.unique(draw, return_inverse=True)[1] for draw in as_bytes]
+    return similarity_matrix(np.array(patterns, np.int32))
 
 
 def _cluster_means(table: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
-    standardised = (table - table.mean()) / table.std()
-    return standardised.T.groupby(labels, observed=False).mean().T
+    values = table.to_numpy()
+    scaled = standardised(values, values.mean(axis=0), feature_spread(values))
+    return pd.DataFrame(cluster_means(scaled, labels[table.columns].cat.codes.to_numpy()[None]), table.index)
+
+
+def _correlations(first: pd.DataFrame, second: pd.DataFrame) -> np.ndarray:
+    """Return columns × columns, over the patients whom both tables have; NaN where there are too few."""
+    one, other = (table - table.mean() for table in first.align(second, "inner", axis=0))
+    with np.errstate(invalid="ignore"):
+        lengths = np.outer(np.linalg.norm(one, axis=0), np.linalg.norm(other, axis=0))
+        return np.asarray(one.to_numpy().T @ other.to_numpy() / lengths)
 
 
 def _joined(names: Iterable[str]) -> str:

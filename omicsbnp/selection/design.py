@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from omicsbnp.sampling.arithmetic import add_multiple, copy, dot
 from omicsbnp.sampling.compiled import step
 
 _COLLINEAR = 1e-9  # the share of a column's variance that the others must leave unexplained
@@ -50,26 +51,6 @@ class Term(NamedTuple):
     directions: np.ndarray
     loadings: np.ndarray
     effects: np.ndarray
-
-
-@step
-def dot(first: np.ndarray, second: np.ndarray) -> float:
-    total = 0.0
-    for index in range(len(first)):
-        total += first[index] * second[index]
-    return total
-
-
-@step
-def add_multiple(target: np.ndarray, factor: float, values: np.ndarray) -> None:
-    for index in range(len(target)):
-        target[index] += factor * values[index]
-
-
-@step
-def copy(target: np.ndarray, values: np.ndarray) -> None:
-    for index in range(len(target)):
-        target[index] = values[index]
 
 
 @step

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from omicsbnp.sampling.arithmetic import dot
 from omicsbnp.sampling.compiled import kernel, step
 from omicsbnp.sampling.variates import draw_below
-from omicsbnp.selection.design import SIZE, Design, Problem, dot, solve_coefficients
+from omicsbnp.selection.design import SIZE, Design, Problem, solve_coefficients
 from omicsbnp.selection.likelihood import draw_above, log_likelihood
 from omicsbnp.selection.moves import Workspace, jump, write_residuals
 

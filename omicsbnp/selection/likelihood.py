@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from omicsbnp.sampling.compiled import step
+from omicsbnp.sampling.normal import hazard, scaled_tail, tail
 
-_LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
-_ROOT_HALF = math.sqrt(0.5)
-_FAR = 25.0  # from here on the normal tail is taken from its series, long before it underflows
+_PRODUCT_LENGTH = 32  # factors multiplied between logs; too few to underflow
 
 
 @step
@@ -17,16 +16,15 @@ def log_likelihood(residuals: np.ndarray, events: int) -> float:
     total = 0.0
     for patient in range(events):
         total -= 0.5 * residuals[patient] ** 2
-    tails = 1.0  # multiplied up, to save logarithms
-    for patient in range(events, len(residuals)):
-        u = residuals[patient]
-        if u > _FAR:
-            total -= 0.5 * u * u + _LOG_ROOT_TWO_PI + math.log(_hazard(u))
-        else:
-            tails *= 0.5 * math.erfc(u * _ROOT_HALF)
-        if tails < 1e-150:
-            total, tails = total + math.log(tails), 1.0
-    return total + math.log(tails)
+    for start in range(events, len(residuals), _PRODUCT_LENGTH):
+        block, product = residuals[start : start + _PRODUCT_LENGTH], 1.0
+        for patient in range(len(block)):
+            u = block[patient]
+            total -= 0.5 * u * u if u > 0 else 0.0
+            scaled, whole = scaled_tail(abs(u)), tail(u)
+            product *= scaled if u > 0 else whole
+        total += math.log(product)
+    return total
 
 
 @step
@@ -34,9 +32,10 @@ def differentiate(residuals: np.ndarray, events: int, score: np.ndarray, curvatu
     """Write each patient's first and negated second derivative of the log likelihood, with respect to fit / τ."""
     for patient in range(events):
         score[patient], curvature[patient] = residuals[patient], 1.0
-    for patient in range(events, len(residuals)):
-        hazard = _hazard(residuals[patient])
-        score[patient], curvature[patient] = hazard, hazard * (hazard - residuals[patient])
+    residuals, score, curvature = residuals[events:], score[events:], curvature[events:]
+    for patient in range(len(residuals)):
+        rate = hazard(residuals[patient])
+        score[patient], curvature[patient] = rate, rate * (rate - residuals[patient])
 
 
 @step
@@ -51,10 +50,3 @@ def draw_above(bound: float, rng: np.random.Generator) -> float:
         value = bound - math.log1p(-rng.random()) / rate
         if rng.random() < math.exp(-0.5 * (value - rate) ** 2):
             return value
-
-
-@step
-def _hazard(u: float) -> float:
-    if u > _FAR:
-        return u + 1 / (u + 2 / (u + 3 / (u + 4 / u)))
-    return 2 * math.exp(-0.5 * u * u - _LOG_ROOT_TWO_PI) / math.erfc(u * _ROOT_HALF)

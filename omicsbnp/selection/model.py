@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Unpack
+from typing import ClassVar, Unpack
 
 import numpy as np
 
@@ -67,17 +67,12 @@ class Selection(Model[SelectionResult]):
     main_stage: ClassVar = "predictors"
     default_schedule: ClassVar = Schedule(chains=4, warmup=250, draws=1000)
     result_type: ClassVar = SelectionResult
-
-    @classmethod
-    def published(cls, **changes: Any) -> Selection:
-        """Return the paper's model and settings, with any changes."""
-        paper: dict[str, Any] = {
-            "out_weight": 1.0,
-            "columns_per_event": None,
-            "min_probability": 0.0,
-            "merge_correlation": None,
-        }
-        return cls(**(paper | changes))
+    published_settings: ClassVar = {
+        "out_weight": 1.0,
+        "columns_per_event": None,
+        "min_probability": 0.0,
+        "merge_correlation": None,
+    }
 
     def __post_init__(self) -> None:
         for name in ("out_weight", "columns_per_event", "g"):

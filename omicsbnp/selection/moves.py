@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from omicsbnp.sampling.arithmetic import add_multiple, copy, dot
 from omicsbnp.sampling.compiled import step
 from omicsbnp.sampling.variates import draw_below, draw_weighted, exponentiate
 from omicsbnp.selection.design import (
@@ -22,10 +23,7 @@ from omicsbnp.selection.design import (
     Design,
     Problem,
     Term,
-    add_multiple,
     build_term,
-    copy,
-    dot,
     pop_term,
     push_term,
 )

@@ -12,9 +12,8 @@ from scipy.sparse import csr_array
 
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, check_between, check_choice, check_count, counted, name_some
-from omicsbnp.partitions.clustering import predictions_for
 from omicsbnp.sampling.chains import Arrays
-from omicsbnp.sampling.result import Result
+from omicsbnp.sampling.result import Result, predictions_for
 from omicsbnp.selection.candidates import probe_values
 from omicsbnp.selection.posterior import bayesian_fdr, model_terms
 from omicsbnp.selection.predictive import Predictive
@@ -140,7 +139,7 @@ class SelectionResult(Result):
         columns = pd.Index(chosen, dtype=float, name="time")
         with np.errstate(divide="ignore"):
             logs = np.log(columns.to_numpy())
-        return self._predicted(new, columns, lambda predictive: [predictive.above(value) for value in logs])
+        return self._predicted(new, columns, lambda predictive: predictive.above(logs))
 
     def summary(self) -> pd.DataFrame:
         """Return the ten most probable candidates, and whether each is `selected` at an FDR of 0.2."""
@@ -216,25 +215,22 @@ class SelectionResult(Result):
         return Splines(values, self.model.spline_degree, self.model.spline_knots)
 
     def _quantiles(self, new: Cohort | None, probabilities: dict[str, float]) -> pd.DataFrame:
-        def quantiles(predictive: Predictive) -> list[np.ndarray]:
-            values = [predictive.quantile(probability) for probability in probabilities.values()]
-            return [np.exp(each) for each in values] if self.is_survival else values
+        def quantiles(predictive: Predictive) -> np.ndarray:
+            values = np.column_stack([predictive.quantile(each) for each in probabilities.values()])
+            return np.exp(values) if self.is_survival else values
 
         return self._predicted(new, pd.Index(probabilities), quantiles)
 
     def _predicted(
-        self, new: Cohort | None, columns: pd.Index, summarise: Callable[[Predictive], list[np.ndarray]]
+        self, new: Cohort | None, columns: pd.Index, summarise: Callable[[Predictive], np.ndarray]
     ) -> pd.DataFrame:
         cohort = self.cohort if new is None else self.prepared(new)
         covariates, notes = Covariates.stored(self.inputs).columns(cohort.clinical)
         kept = slice(None, None, -(-self._coefficients.shape[0] // _PREDICTIVE_DRAWS))
         probes, width = np.unique(self._terms["probe"]), self.model.spline_width
         coefficients = self._coefficients[kept][:, (probes[:, None] * width + np.arange(width)).ravel()]
-        fixed, sds, splines = (
-            self._pooled("fixed")[kept],
-            self._pooled("noise_sd")[kept],
-            self._splines(probes),
-        )
+        fixed, sds = self._pooled("fixed")[kept], self._pooled("noise_sd")[kept]
+        splines = self._splines(probes)
         table = pd.DataFrame(np.nan, cohort.samples, columns)
         for first in range(0, len(table), _PATIENTS_PER_BLOCK):
             block = slice(first, first + _PATIENTS_PER_BLOCK)
@@ -242,7 +238,7 @@ class SelectionResult(Result):
             means = (
                 fixed[:, :1] + fixed[:, 1:] @ covariates[:, block] + coefficients @ splines.columns(values)
             )
-            table.iloc[block] = np.transpose(summarise(Predictive(means, sds[:, None])))
+            table.iloc[block] = summarise(Predictive(means.T, sds))
         for name, platform in cohort.platforms.items():
             if len(lacking := cohort.samples.difference(platform.index)):
                 notes.append(

@@ -17,7 +17,7 @@ from omicsbnp.display import summary_html
 from omicsbnp.errors import InputError, check_count, counted, name_some
 from omicsbnp.outcomes import event_indicator
 from omicsbnp.preprocessing import prepare
-from omicsbnp.sampling.workers import Workers
+from omicsbnp.sampling.workers import map_with_bar
 from omicsbnp.selection.candidates import Groups
 from omicsbnp.selection.model import Selection
 from omicsbnp.selection.response import read_response
@@ -113,8 +113,6 @@ def cross_validate(
         progress: Whether to show a bar.
         schedule: The `chains`, `warmup` and `draws` of each selection.
     """
-    from tqdm.auto import tqdm
-
     if not isinstance(raw, Cohort) or raw.preprocessing is not None:
         raise InputError("cross_validate needs the raw Cohort, as it was read: each fold prepares it anew.")
     if unknown := set(schedule) - {"chains", "warmup", "draws"}:
@@ -133,10 +131,9 @@ def cross_validate(
     }
     job = _Job(raw, dict(preparation or {}), clustering if groups is None else None, selection, options, seed)
     held_out = {name: fold_of.index[fold_of == name] for name in fold_of.cat.categories}
-    with Workers(job, executor) as workers:
-        running = workers.map(_run_fold, held_out.items())
-        done = list(tqdm(running, "Cross-validating", len(held_out), unit="fold", disable=not progress))
-
+    done = map_with_bar(
+        _run_fold, job, list(held_out.items()), executor, "Cross-validating" if progress else None
+    )
     fits, medians = zip(*done, strict=True)
     predictions = pd.DataFrame({"fold": fold_of, "median": pd.concat(medians)})
     scores = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -66,18 +66,13 @@ class TWL(ClusteringModel[TWLResult]):
     main_stage: ClassVar = "clusters"
     default_schedule: ClassVar = Schedule(chains=4, warmup=2000, draws=6000)
     result_type: ClassVar = TWLResult
-
-    @classmethod
-    def published(cls, **changes: Any) -> TWL:
-        """Return the paper's model and settings, with any changes."""
-        paper: dict[str, Any] = {
-            "platform_concentration": 7.0,
-            "sample_concentration": SAMPLE_CONCENTRATION,
-            "likelihood_power": 1.0,
-            "learn_shrinkage": False,
-            "detect_noise": False,
-        }
-        return cls(**(paper | changes))
+    published_settings: ClassVar = {
+        "platform_concentration": 7.0,
+        "sample_concentration": SAMPLE_CONCENTRATION,
+        "likelihood_power": 1.0,
+        "learn_shrinkage": False,
+        "detect_noise": False,
+    }
 
     def __post_init__(self) -> None:
         check_positive("resolution", self.resolution)
@@ -110,12 +105,7 @@ class TWL(ClusteringModel[TWLResult]):
             _FIXED_K_RESOLUTION if self.n_clusters and not self.likelihood_power else 1
         )
         pilots = [
-            run_pilot(
-                table.to_numpy(),
-                np.arange(len(table)),
-                power=self.likelihood_power,
-                resolution=resolution,
-            )
+            run_pilot(table.to_numpy(), power=self.likelihood_power, resolution=resolution)
             for table in cohort.platforms.values()
         ]
         return {

@@ -15,9 +15,9 @@ from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, check_choice, counted, name_some
 from omicsbnp.mixture.views import View
 from omicsbnp.partitions import UNASSIGNED, Clustering, Cut
-from omicsbnp.partitions.clustering import predictions_for
+from omicsbnp.partitions.clustering import worst_chain_agreement
 from omicsbnp.sampling.chains import Arrays
-from omicsbnp.sampling.result import Result
+from omicsbnp.sampling.result import Result, predictions_for
 from omicsbnp.twl.correspondence import compare_platforms
 
 if TYPE_CHECKING:
@@ -28,11 +28,6 @@ SAMPLE_CONCENTRATION = 0.4  # the paper's
 
 class TWLResult(Result):
     """A clustering per platform, and how they correspond. `platform` may be left out if there is only one."""
-
-    @property
-    def platforms(self) -> list[str]:
-        """The platforms' names."""
-        return list(self.cohort.platforms)
 
     @property
     def sampled_platforms(self) -> list[str]:
@@ -79,16 +74,13 @@ class TWLResult(Result):
 
     def chain_agreement(self) -> pd.Series:
         """Return, per platform, the agreement of the two chains whose similarity matrices differ most."""
-        worst = {name: each.chain_agreement().min(axis=None) for name, each in self.clusterings().items()}
-        return pd.Series(worst, name="chain agreement")
+        return worst_chain_agreement(self.clusterings().values())
 
     def pair_correspondence(self) -> pd.DataFrame:
         """Return samples × platform pairs: the share of draws with equal labels, NaN where one is lacking."""
         pairs = list(combinations(self.platforms, 2))
         columns = pd.MultiIndex.from_tuples(pairs, names=["platform", "other"])
-        shares = np.array([self._compared[pair][0] for pair in pairs]).reshape(
-            len(pairs), len(self.cohort.samples)
-        )
+        shares = np.reshape([self._compared[pair][0] for pair in pairs], (-1, len(self.cohort.samples)))
         return pd.DataFrame(shares.T, self.cohort.samples, columns)
 
     def correspondence(self) -> pd.DataFrame:
@@ -200,16 +192,13 @@ class TWLResult(Result):
         return View(values, rows[rows >= 0], self.setup[f"scale_{index}"], power, binary)
 
     def _monitored(self, stage: str, draws: Arrays) -> Arrays:
-        sampled = self.sampled_platforms
+        sampled, coverage = self.sampled_platforms, self.cohort.coverage()
         quantities = {f"clusters[{name}]": np.ones(draws["mass"].shape) for name in self.platforms}
-        for quantity in ("clusters", "log_likelihood", "entropy", "kappa")[
-            : 4 if self.model.learn_shrinkage else 3
-        ]:
+        learned = ["kappa"] if self.model.learn_shrinkage else []
+        for quantity in ("clusters", "log_likelihood", "entropy", *learned):
             quantities |= {f"{quantity}[{name}]": draws[quantity][:, :, j] for j, name in enumerate(sampled)}
         for (j, name), (k, other) in combinations(enumerate(sampled), 2):
-            if shared := len(
-                self.cohort.platforms[name].index.intersection(self.cohort.platforms[other].index)
-            ):
+            if shared := (coverage[name] & coverage[other]).sum():
                 quantities[f"correspondence[{name}, {other}]"] = draws["matches"][:, :, j, k] / shared
         return quantities
 

@@ -23,7 +23,7 @@ class TWLSampler(MixtureSampler):
 
     def settings_at(self, iteration: int) -> Settings:
         grown = min(1.0, (iteration // self.chunk + 1) / (self._annealed_chunks + 1))
-        return self.settings._replace(sharing=self.settings.sharing * grown**2)
+        return super().settings_at(iteration)._replace(sharing=self.settings.sharing * grown**2)
 
     def advance(self, state: Arrays, rng: np.random.Generator, first_iteration: int) -> Arrays:
         draws = super().advance(state, rng, first_iteration)

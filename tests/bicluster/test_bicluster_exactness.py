@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp, softmax
 
-from omicsbnp.bicluster.kernel import NOISE_RATE, NOISE_SHAPE, PATIENT_MASS, PROBE_MASS, Moves, Priors
-from omicsbnp.bicluster.masses import MASS_SHAPE
+from omicsbnp.bicluster.kernel import NOISE_RATE, NOISE_SHAPE, PROBE_MASS, Moves, Priors
 from omicsbnp.bicluster.sampler import JointSampler, gather_matrices
+from omicsbnp.mixture.priors import MASS_SHAPE, SAMPLE_MASS
 
 PATIENTS, WIDTHS = 4, (4, 2)
 ROWS = (np.arange(4), np.array([0, 1, 3]))
@@ -134,7 +134,7 @@ def seat(items, mass, discount, rng):
 
 def prior_draw(priors, rng):
     """Return a state and its cells' atoms, drawn forwards."""
-    mass = rng.gamma(MASS_SHAPE, np.array([PROBE_MASS, PATIENT_MASS]) / MASS_SHAPE)
+    mass = rng.gamma(MASS_SHAPE, np.array([PROBE_MASS, SAMPLE_MASS]) / MASS_SHAPE)
     signed = rng.uniform(-1, 1, 2)
     shared = rng.dirichlet(np.full(len(ATOMS), priors.shared_mass / len(ATOMS)))
     weights = rng.dirichlet(priors.platform_mass * shared, size=2)

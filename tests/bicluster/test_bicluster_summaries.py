@@ -8,8 +8,9 @@ from hypothesis.extra.numpy import arrays
 from scipy.special import logsumexp
 
 from omicsbnp import InputError
-from omicsbnp.bicluster.atoms import Atoms, exp_nonpositive, weigh_atoms
+from omicsbnp.bicluster.atoms import Atoms, weigh_atoms
 from omicsbnp.bicluster.probes import cluster_means, least_squares_partition
+from omicsbnp.sampling.arithmetic import exp_nonpositive
 from omicsbnp.simulate import bicluster_blocks, gaussian_mixture
 
 

@@ -9,7 +9,8 @@ import pytest
 from scipy import stats
 from scipy.special import betaln, gammaln, logsumexp, softmax
 
-from omicsbnp.mixture.kernel import MASS_RATE, MASS_SHAPE, Settings
+from omicsbnp.mixture.kernel import Settings
+from omicsbnp.mixture.priors import MASS_SHAPE, SAMPLE_MASS
 from omicsbnp.mixture.sampler import MixtureSampler
 from omicsbnp.mixture.views import View
 
@@ -80,7 +81,7 @@ def exact_restaurant(views, settings, mass):
     rows = all_labellings(np.arange(SAMPLES), settings.max_clusters)
     rows = np.array([row for row in rows if list(dict.fromkeys(row)) == list(range(row.max() + 1))])
     masses = np.exp(LOG_GRID) if settings.learn_mass else np.array([mass])
-    log_weights = stats.gamma.logpdf(masses, MASS_SHAPE, scale=1 / MASS_RATE) + np.log(masses)
+    log_weights = stats.gamma.logpdf(masses, MASS_SHAPE, scale=SAMPLE_MASS / MASS_SHAPE) + np.log(masses)
     log_weights += gammaln(masses) - gammaln(masses + SAMPLES)
     prior = [
         logsumexp(log_weights + (row.max() + 1) * np.log(masses)) + gammaln(np.bincount(row)).sum()

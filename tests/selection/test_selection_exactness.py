@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import omicsbnp as ob
+from omicsbnp.sampling import normal
 from omicsbnp.selection import likelihood
 from omicsbnp.selection.moves import ADD, DROP, EXCHANGE_FAR, EXCHANGE_NEAR
 from omicsbnp.selection.posterior import model_terms
@@ -192,3 +193,10 @@ def test_likelihood_matches_scipy(residuals, events):
     u, events = np.array(residuals), min(events, len(residuals))
     expected = -0.5 * (u[:events] ** 2).sum() + stats.norm.logsf(u[events:]).sum()
     assert likelihood.log_likelihood(u, events) == pytest.approx(expected, rel=1e-9, abs=1e-9)
+
+
+@given(st.floats(-10, 1000))
+def test_the_normal_tail_matches_scipy(u):
+    assert normal.tail(u) == pytest.approx(stats.norm.sf(u), abs=1e-10)
+    assert normal.density(u) == pytest.approx(stats.norm.pdf(u), abs=1e-10)
+    assert normal.hazard(u) == pytest.approx(np.exp(stats.norm.logpdf(u) - stats.norm.logsf(u)), rel=1e-8)

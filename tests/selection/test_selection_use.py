@@ -316,7 +316,7 @@ def test_spline_columns_are_orthonormal_or_zero(seed, degree, knots):
 def test_quantiles_of_far_apart_mixtures(seed, probability):
     rng = np.random.default_rng(seed)
     means, sds = rng.normal(0, 30, (4, 3)), rng.uniform(0.01, 2, (4, 1))
-    found = Predictive(means, sds).quantile(probability)
+    found = Predictive(means.T, sds[:, 0]).quantile(probability)
     np.testing.assert_allclose(stats.norm.cdf(found, means, sds).mean(axis=0), probability, atol=1e-8)
 
 
