@@ -4,8 +4,7 @@ Shapes: P partitions of the same N samples, with K labels each, and V views (pla
 informs one partition. TWL has a view per partition; the bicluster model has one partition for all views.
 
 A Gaussian cluster of n samples with Q = |Σ y|² has log m = −(d/2)·log(1 + n/κ) + Q / (2(n + κ)), so the
-data enter only through the Gram matrix. A binary cluster is Beta-Bernoulli, with κ prior observations
-at each feature's frequency.
+data enter only through the Gram matrix. A binary view has the likelihood of `bernoulli`.
 """
 
 import math
@@ -13,23 +12,26 @@ from typing import NamedTuple
 
 import numpy as np
 
+from omicsbnp.mixture import bernoulli
+from omicsbnp.sampling.arithmetic import add_multiple
 from omicsbnp.sampling.compiled import allocating_step, step
 
 ABSENT = -1
 SPARE_SLOTS = 3  # beyond the K labels: two for a proposal's clusters, and the last always empty
-_PRODUCT_LENGTH = 24  # probabilities multiplied between logs; too few to underflow
 
 
 class Evidence(NamedTuple):
     """The data, which never change."""
 
-    rows: np.ndarray  # (V, N, W): Gram rows of a Gaussian view, 0/1 features of a binary one
-    width: np.ndarray  # (V,) columns of `rows` in use
+    gram: np.ndarray  # (V, N, N) of a Gaussian view
+    width: np.ndarray  # (V,) N for a Gaussian view and d for a binary one; W is the largest
     measured: np.ndarray  # (V, N)
     dimension: np.ndarray  # (V,) d
     power: np.ndarray  # (V,) η
     binary: np.ndarray  # (V,)
-    frequency: np.ndarray  # (V, W) of a binary view's features
+    frequency: np.ndarray  # (V, W) of a binary view's features, in rising order
+    ones: np.ndarray  # the features that are 1, by view and sample
+    first_one: np.ndarray  # (V, N + 1) where each sample's begin
     first_view: np.ndarray  # (P + 1,) partition p has the views first_view[p] to first_view[p + 1] − 1
 
 
@@ -37,25 +39,29 @@ class Sums(NamedTuple):
     """Each view's statistics of each cluster, and tables that depend on κ alone."""
 
     size: np.ndarray  # (V, K + 3) n
-    total: np.ndarray  # (V, K + 3, W) T, the sum of the members' rows
+    total: np.ndarray  # (V, K + 3, W) T, the sum of the members' Gram rows or binary features
     square: np.ndarray  # (V, K + 3) Q
     kappa: np.ndarray  # (V,)
     log_shrinkage: np.ndarray  # (V, N + 2) −(d/2)·log(1 + n/κ), by n
     half_variance: np.ndarray  # (V, N + 2) 1 / (2(n + κ)), by n
+    log_none: np.ndarray  # (V, K + 3, 2) `log_chance_of_none` for others and for members; NaN until needed
+    tally: np.ndarray  # (N + 1,) work space
 
 
 @allocating_step
 def empty_sums(evidence: Evidence, labels: int, kappa: np.ndarray) -> Sums:
     """Return the statistics of `labels` empty clusters and the spare slots."""
-    views, samples, width = evidence.rows.shape
+    views, samples = evidence.measured.shape
     slots = labels + SPARE_SLOTS
     sums = Sums(
         np.zeros((views, slots), np.int64),
-        np.zeros((views, slots, width)),
+        np.zeros((views, slots, evidence.frequency.shape[1])),
         np.zeros((views, slots)),
         kappa,
         np.zeros((views, samples + 2)),
         np.zeros((views, samples + 2)),
+        np.zeros((views, slots, 2)),
+        np.zeros(samples + 1, np.int64),
     )
     for view in range(views):
         set_kappa(evidence, sums, view, kappa[view])
@@ -66,6 +72,7 @@ def empty_sums(evidence: Evidence, labels: int, kappa: np.ndarray) -> Sums:
 def set_kappa(evidence: Evidence, sums: Sums, view: int, kappa: float) -> None:
     """Store a view's κ, and rebuild its tables."""
     sums.kappa[view] = kappa
+    sums.log_none[view].fill(np.nan)
     for count in range(sums.log_shrinkage.shape[1]):
         sums.log_shrinkage[view, count] = -0.5 * evidence.dimension[view] * math.log(1 + count / kappa)
         sums.half_variance[view, count] = 0.5 / (count + kappa)
@@ -75,12 +82,17 @@ def set_kappa(evidence: Evidence, sums: Sums, view: int, kappa: float) -> None:
 def shift_sample(evidence: Evidence, sums: Sums, partition: int, slot: int, sample: int, sign: int) -> None:
     """Add a sample to a cluster's statistics (sign 1) or take it out (−1), in O(N)."""
     for view in range(evidence.first_view[partition], evidence.first_view[partition + 1]):
-        if evidence.measured[view, sample]:
-            row, total = evidence.rows[view, sample], sums.total[view, slot]
-            sums.size[view, slot] += sign
+        if not evidence.measured[view, sample]:
+            continue
+        row, total = evidence.gram[view, sample], sums.total[view, slot]
+        sums.size[view, slot] += sign
+        if evidence.binary[view]:
+            for place in range(evidence.first_one[view, sample], evidence.first_one[view, sample + 1]):
+                total[evidence.ones[place]] += sign
+            sums.log_none[view, slot].fill(np.nan)
+        else:
             sums.square[view, slot] += 2 * sign * total[sample] + row[sample]
-            for column in range(evidence.width[view]):
-                total[column] += sign * np.float64(row[column])
+            add_multiple(total[: len(row)], float(sign), row)
 
 
 @step
@@ -91,10 +103,10 @@ def combine_slots(
     for view in range(evidence.first_view[partition], evidence.first_view[partition + 1]):
         sums.size[view, target] = sums.size[view, first] + sums.size[view, second]
         sums.square[view, target] = sums.square[view, first] + sums.square[view, second]
+        sums.log_none[view, target].fill(np.nan)
+        totals = sums.total[view]
         for column in range(evidence.width[view]):
-            sums.total[view, target, column] = (
-                sums.total[view, first, column] + sums.total[view, second, column]
-            )
+            totals[target, column] = totals[first, column] + totals[second, column]
 
 
 @step
@@ -103,16 +115,11 @@ def log_marginal(evidence: Evidence, sums: Sums, view: int, slot: int, kappa: fl
     count = sums.size[view, slot]
     if count == 0:
         return 0.0
-    dimension = evidence.dimension[view]
-    if not evidence.binary[view]:
-        return -0.5 * dimension * math.log1p(count / kappa) + sums.square[view, slot] / (2 * (count + kappa))
-    value = dimension * (math.lgamma(kappa) - math.lgamma(kappa + count))
-    for feature in range(evidence.width[view]):
-        ones, prior_ones = sums.total[view, slot, feature], kappa * evidence.frequency[view, feature]
-        value += math.lgamma(kappa - prior_ones + count - ones) - math.lgamma(kappa - prior_ones)
-        if ones > 0:
-            value += math.lgamma(prior_ones + ones) - math.lgamma(prior_ones)
-    return value
+    if evidence.binary[view]:
+        frequency = evidence.frequency[view, : evidence.width[view]]
+        return bernoulli.log_marginal(frequency, sums.total[view, slot], count, kappa, sums.tally)
+    shrinkage = -0.5 * evidence.dimension[view] * math.log1p(count / kappa)
+    return float(shrinkage + sums.square[view, slot] / (2 * (count + kappa)))
 
 
 @step
@@ -146,19 +153,10 @@ def score_sample(
             continue
         power = evidence.power[view]
         if evidence.binary[view]:
-            row, frequency = evidence.rows[view, sample, : evidence.width[view]], evidence.frequency[view]
             for index in range(count):
-                slot = slots[index]
-                scores[index] += power * _binary_log_predictive(
-                    row,
-                    frequency,
-                    sums.total[view, slot],
-                    sums.size[view, slot],
-                    slot == own,
-                    sums.kappa[view],
-                )
+                scores[index] += power * _binary_score(evidence, sums, view, sample, slots[index], own)
             continue
-        norm = evidence.rows[view, sample, sample]
+        norm = evidence.gram[view, sample, sample]
         shrinkage, half_variance = sums.log_shrinkage[view], sums.half_variance[view]
         sizes, squares, products = sums.size[view], sums.square[view], sums.total[view, :, sample]
         for index in range(count):
@@ -171,16 +169,13 @@ def score_sample(
 
 
 @step
-def _binary_log_predictive(
-    row: np.ndarray, frequency: np.ndarray, ones: np.ndarray, count: int, is_member: bool, kappa: float
-) -> float:
-    itself = 1.0 if is_member else 0.0
-    scale = 1 / (kappa + count - itself)
-    value = 0.0
-    for start in range(0, len(row), _PRODUCT_LENGTH):
-        product = 1.0
-        for feature in range(start, min(start + _PRODUCT_LENGTH, len(row))):
-            chance = (kappa * frequency[feature] + ones[feature] - itself * row[feature]) * scale
-            product *= abs(1 - row[feature] - chance)
-        value += math.log(product)
-    return value
+def _binary_score(evidence: Evidence, sums: Sums, view: int, sample: int, slot: int, own: int) -> float:
+    frequency, ones = evidence.frequency[view, : evidence.width[view]], sums.total[view, slot]
+    size, itself, kappa = sums.size[view, slot], 1 if slot == own else 0, sums.kappa[view]
+    log_none = sums.log_none[view, slot]
+    if np.isnan(log_none[itself]):
+        log_none[itself] = bernoulli.log_chance_of_none(frequency, ones, size, itself, kappa)
+    features = evidence.ones[evidence.first_one[view, sample] : evidence.first_one[view, sample + 1]]
+    return float(
+        log_none[itself] + bernoulli.log_odds_of_ones(features, frequency, ones, size, itself, kappa)
+    )

@@ -75,27 +75,32 @@ def gather_evidence(partitions: Sequence[Sequence[View]], samples: int) -> Evide
     """Return the kernels' data for partitions of `samples` samples, each informed by some views."""
     views = [view for group in partitions for view in group]
     width = np.array([view.values.shape[1] if view.binary else samples for view in views], dtype=int)
-    rows = np.zeros((len(views), samples, width.max(initial=samples)), np.float32)
+    gram = np.zeros((len(views), samples, samples), np.float32)
     measured = np.zeros((len(views), samples), dtype=bool)
-    frequency = np.zeros((len(views), rows.shape[2]))
+    frequency = np.zeros((len(views), width.max(initial=samples)))
+    ones, counts = [np.zeros(0, int)], np.zeros((len(views), samples + 1), int)
     for index, view in enumerate(views):
         measured[index, view.rows] = True
         if view.binary:
-            rows[index, view.rows, : width[index]] = view.values
-            frequency[index, : width[index]] = view.frequency()
+            order = np.argsort(view.frequency(), kind="stable")
+            frequency[index, : width[index]] = view.frequency()[order]
+            ones.append(np.nonzero(view.values[np.ix_(np.argsort(view.rows), order)])[1])
+            counts[index, view.rows + 1] = view.values.sum(axis=1)
         else:
             padded = view.scaled()
             if len(padded) < samples:
                 scaled, padded = padded, np.zeros((samples, padded.shape[1]), np.float32)
                 padded[view.rows] = scaled
-            np.matmul(padded, padded.T, out=rows[index, :, :samples])
+            np.matmul(padded, padded.T, out=gram[index])
     return Evidence(
-        rows,
+        gram,
         width,
         measured,
         np.array([view.values.shape[1] for view in views], dtype=float),
         np.array([view.power for view in views], dtype=float),
         np.array([view.binary for view in views], dtype=bool),
         frequency,
+        np.concatenate(ones).astype(np.uint32),
+        np.cumsum(counts).reshape(counts.shape),
         np.cumsum([0, *map(len, partitions)]),
     )
