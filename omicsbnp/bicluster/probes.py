@@ -1,12 +1,10 @@
 """Summaries of sampled probe partitions that need no probes × probes matrix."""
 
 import numpy as np
-from scipy import sparse
 
 from omicsbnp.sampling.compiled import kernel, step
 
 DAHL_DRAWS = 64
-_SAMPLES_PER_BLOCK = 64  # so that a block stays in the cache
 
 
 def thinned(draws: np.ndarray, most: int) -> np.ndarray:
@@ -91,14 +89,24 @@ def cluster_means(values: np.ndarray, partitions: np.ndarray) -> np.ndarray:
     `partitions` is draws × probes, each row numbered without gaps.
     """
     counts = partitions.max(axis=1).astype(int) + 1
-    clusters = (partitions + (np.cumsum(counts) - counts)[:, None]).ravel()
-    probes = np.tile(np.arange(partitions.shape[1]), len(partitions))
-    membership = sparse.csr_array((np.ones(len(probes), np.float32), (clusters, probes)))
-    means, full_sizes = np.empty((len(values), counts.sum()), np.float32), membership.sum(axis=1)[:, None]
-    for start in range(0, len(values), _SAMPLES_PER_BLOCK):
-        block = values[start : start + _SAMPLES_PER_BLOCK].T
-        known = ~np.isnan(block)
-        sizes = full_sizes if known.all() else membership @ known
-        with np.errstate(invalid="ignore"):
-            means[start : start + _SAMPLES_PER_BLOCK] = (membership @ np.where(known, block, 0) / sizes).T
+    clusters = (partitions + (np.cumsum(counts) - counts)[:, None]).astype(np.uint32, order="C")
+    means = np.zeros((len(values), counts.sum()), np.float32)
+    _average_by_cluster(np.require(values, np.float32, ["C", "W"]), clusters, means)
     return means
+
+
+@kernel
+def _average_by_cluster(values: np.ndarray, clusters: np.ndarray, means: np.ndarray) -> None:
+    """Fill in `means`, which starts at 0. `clusters` is draws × probes of its columns."""
+    known = np.empty(means.shape[1], np.float32)
+    for sample in range(len(values)):
+        totals = means[sample]
+        known.fill(0)
+        for probe in range(values.shape[1]):
+            value = values[sample, probe]
+            if not np.isnan(value):
+                for draw in range(len(clusters)):
+                    totals[clusters[draw, probe]] += value
+                    known[clusters[draw, probe]] += 1
+        for cluster in range(len(totals)):
+            totals[cluster] /= known[cluster]
