@@ -2,21 +2,25 @@
 
     python benchmarks/widget_response.py [--samples 350 2000 10000] [--draws 20000]
 
-The cohorts are simulated. Times run from the click to the browser's next painted frame with the result.
+The cohorts are simulated. Times run from the click to the browser's next painted frame with the result. A first
+drawing includes the labels that it needs: of one platform for Subtypes, and of the other two for Correspondence.
 """
 
 import argparse
 import socket
 import statistics
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import panel as pn
 
 import omicsbnp as ob
@@ -25,6 +29,16 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from browser import Figure, offline_page
 
 HEIGHTS = (1.45, 1.0, 1.45, 1.0, 1.45, 1.0, 1.45, 1.0)
+QUICK: dict[str, Any] = {"chains": 2, "progress": False}
+# Each page, and how the title of one of its figures starts.
+PAGES = {
+    "Data": "Kept",
+    "Fit": "Occupied",
+    "Subtypes": "Cut at",
+    "Correspondence": "Samples from",
+    "Biclusters": "expression:",
+    "Biomarkers": r"\d+ predictor",
+}
 PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
@@ -60,35 +74,54 @@ def clicker(page: Any, name: str) -> Callable[[], object]:
     return partial(page.mouse.click, box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 
-def workbench(samples: int) -> Any:
-    bench = ob.widgets.Workbench()
-    bench.loader.load_demo()
-    bench.monitors["TWL"].source = ob.prepare(ob.simulate.demo_cohort(samples=samples))
-    return bench
+@contextmanager
+def workbench(samples: int) -> Iterator[Any]:
+    """Yield a workbench that has read a demo cohort of this size."""
+    demo = ob.simulate.demo_cohort(samples=samples)
+    with tempfile.TemporaryDirectory() as folder:
+        for name, table in {**demo.platforms, "clinical": demo.clinical}.items():
+            table.to_parquet(Path(folder) / f"{name}.parquet")
+        yield ob.widgets.Workbench(folder)
 
 
-def time_cutter(samples: int) -> str:
-    bench = workbench(samples)
-    monitor = bench.monitors["TWL"]
-    monitor.fit = ob.TWL().fit(monitor.source, chains=2, warmup=200, draws=1000, progress=False)
-    bench.page = "Show the code"
-    with opened(bench) as page:
-        tree, curves = Figure(page, "Cut at"), Figure(page, "(No l|L)og-rank")
-        [first] = seconds(page, clicker(page, "Subtypes"), partial(tree.wait_until, "view.has_finished()"))
-        cuts = []
-        for height in HEIGHTS:
-            page.wait_for_timeout(700)  # or two clicks would be a double-click
-            click = partial(page.mouse.click, *tree.pixel(samples / 2, height))
-            moved = partial(tree.wait_until, f"Math.abs(data.at(-3).y0[0] - {height}) < 0.03")
-            followed = partial(curves.wait_until, f"title.startsWith('No') == {int(height > 1.4)}")
-            cuts.append(seconds(page, click, moved, followed))
-    strip, linked = map(statistics.median, zip(*cuts, strict=True))
-    return f"| {samples:,} | {first:.2f} s | {strip:.2f} s | {linked:.2f} s |"
+def time_pages(samples: int) -> dict[str, float]:
+    """Return the seconds to each page's first drawing, and to the results of a new cut."""
+    times = {}
+    with workbench(samples) as bench:
+        twl, bicluster, selection = bench.monitors.values()
+        bicluster.fit = ob.Bicluster().fit(bench.cohort, warmup=50, draws=100, **QUICK)
+        selection.fit = ob.Selection().fit(bicluster.fit, warmup=50, draws=100, **QUICK)
+        twl.fit = ob.TWL().fit(bench.cohort, warmup=200, draws=1000, **QUICK)
+        began = time.perf_counter()
+        replace(twl.fit).labels(bench.cutter.platform)  # a copy, which shares no cache
+        times["One platform's labels, with no widget"] = time.perf_counter() - began
+        bench.page = "Show the code"
+        with opened(bench) as page:
+            for name, title in PAGES.items():
+                drawn = partial(Figure(page, title).wait_until, "view.has_finished()")
+                [times[f"{name}: first drawing"]] = seconds(page, clicker(page, name), drawn)
+                page.wait_for_timeout(1000)
+                if name == "Subtypes":
+                    times["A new cut"], times["With its table and curves"] = time_cuts(page, samples)
+    return times
+
+
+def time_cuts(page: Any, samples: int) -> Iterator[float]:
+    tree, curves = Figure(page, "Cut at"), Figure(page, "(No l|L)og-rank")
+    cuts = []
+    for height in HEIGHTS:
+        page.wait_for_timeout(700)  # or two clicks would be a double-click
+        click = partial(page.mouse.click, *tree.pixel(samples / 2, height))
+        moved = partial(tree.wait_until, f"Math.abs(data.at(-3).y0[0] - {height}) < 0.03")
+        followed = partial(curves.wait_until, f"title.startsWith('No') == {int(height > 1.4)}")
+        cuts.append(seconds(page, click, moved, followed))
+    return map(statistics.median, zip(*cuts, strict=True))
 
 
 def time_monitor(draws: int) -> str:
-    bench = workbench(350)
+    bench = ob.widgets.Workbench()
     monitor, bench.page = bench.monitors["TWL"], "Fit"
+    monitor.source = ob.prepare(ob.simulate.demo_cohort(samples=350))
     monitor.settings.param.update(chains=4, draws=draws)
     alone, watched, answers = [], [], []
 
@@ -126,14 +159,13 @@ def time_monitor(draws: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, nargs="*", default=[350, 2000])
+    parser.add_argument("--samples", type=int, nargs="*", default=[350, 2000, 10_000])
     parser.add_argument("--draws", type=int, default=20_000, help="of the watched run; 0 skips it")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ob.ConvergenceWarning)
-    time_cutter(60)  # loads the libraries and kernels
-    print("| Samples | First drawing | New cut | With its table and curves |\n|---|---|---|---|")
-    for samples in arguments.samples:
-        print(time_cutter(samples), flush=True)
+    time_pages(60)  # loads the libraries and kernels
+    table = pd.DataFrame({f"{samples:,} samples": time_pages(samples) for samples in arguments.samples})
+    print(table.round(2).to_string(), flush=True)
     if arguments.draws:
         print(time_monitor(arguments.draws))
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -101,6 +101,12 @@ class Component(pn.viewable.Viewer):
                 yield
         except Exception as error:
             self.error, self._drawing_failed = explain(error), False
+
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        """Show a spinner over work that takes seconds in a large cohort."""
+        with self._view.param.update(loading=True) if self._on_screen else nullcontext():
+            yield
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:

@@ -135,12 +135,13 @@ class Cutter(Component):
 
     def _draw(self) -> None:
         clustering, cut = self._clustering(self.platform), self.cuts.get(self.platform, {})
+        tree_options = cut.get("linkage", "groups"), cut.get("method", "vi")
+        if self._drawn != (subject := (clustering, tree_options, tuple(self.strips))):
+            with self._busy():
+                tree, strips = clustering.tree(*tree_options), self.fit.cohort.clinical[self.strips]
+                self._frames = SimilarityView(clustering, tree, strips, movable=True, size=_PLOT_SIZE)
+                self._matrix, self._drawn = self._frames.matrix(), subject
         labels = self.labels_of(self.platform)
-        tree = clustering.tree(cut.get("linkage", "groups"), cut.get("method", "vi"))
-        if self._drawn != (subject := (tree, tuple(self.strips))):
-            strips = self.fit.cohort.clinical[self.strips]
-            self._frames = SimilarityView(clustering, tree, strips, movable=True, size=_PLOT_SIZE)
-            self._matrix, self._drawn = self._frames.matrix(), subject
         self._plot.show(
             arrange([self._frames.dendrogram(labels, cut), self._matrix], columns=1), subject=subject
         )

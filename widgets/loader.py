@@ -214,7 +214,7 @@ class Loader(Component):
             return
         raw = None
         self._start.param.update(object=markup.paragraph("Reading…", "empty"), visible=True)
-        with self._reporting():
+        with self._reporting(), self._busy():
             raw = simulate.demo_cohort() if self._source is None else self._read_files(self._source)
         self.raw = raw
         self._offer("platform", list(raw.platforms if raw else self.param.platforms.objects))
@@ -246,7 +246,7 @@ class Loader(Component):
     def _prepare(self) -> None:
         cohort = None
         if self.raw is not None:
-            with self._reporting():
+            with self._reporting(), self._busy():
                 samples = self.raw.complete_cases() if self.complete_cases else self.raw
                 cohort = prepare(samples, **self.parameters["prepare"])
         self.cohort = cohort

@@ -183,7 +183,7 @@ class Workbench(Component):
         for component in self._shown:
             component.suspend()
         self._shown = shown
-        with self._content.param.update(loading=True):
+        with self._busy():
             views: list[Any] = [component.__panel__() for component in shown]
         if self.page == "Subtypes":
             self.cutter.beside.objects = [views.pop()]
