@@ -14,7 +14,7 @@ from omicsbnp.plots import marks, theme
 from omicsbnp.plots.annotations import GUTTER, STRIP_HEIGHT, Strips, subtype_strip
 from omicsbnp.plots.frames import arrange, frame, notice
 from omicsbnp.plots.hooks import SharedZoom
-from omicsbnp.plots.ticks import named_ticks
+from omicsbnp.plots.ticks import drawn_of, named_ticks
 
 if TYPE_CHECKING:
     from omicsbnp.bicluster.result import BiclusterResult
@@ -106,7 +106,6 @@ class BlockView:
         starts, stops = marks.runs(self._probes.cat.codes.to_numpy())
         pixels = (stops - starts) * _HEIGHT / height
         borders, named = height - stops[pixels >= _LEAST_BORDERED], pixels >= _LEAST_NAMED
-        thinned = f" ({len(self._rows):,} probes drawn)" if len(self._rows) < height else ""
         return frame(
             [
                 self._image,
@@ -118,8 +117,8 @@ class BlockView:
             size=(self._width, _HEIGHT),
             xlim=(0, width),
             ylim=(0, height),
-            xlabel=f"{width:,} patients, by subtype",
-            ylabel=f"Probe clusters, largest first{thinned}",
+            xlabel=f"{width:,} patients{drawn_of(len(self._columns), width)}, by subtype",
+            ylabel=f"Probes{drawn_of(len(self._rows), height)}, by cluster, largest first",
             xticks=[],
             yticks=list(
                 zip(height - (starts + stops)[named] / 2, self._probes.iloc[starts[named]], strict=True)

@@ -17,12 +17,12 @@ from omicsbnp.plots import marks, theme
 from omicsbnp.plots.annotations import categorised
 from omicsbnp.plots.frames import frame, notice
 from omicsbnp.plots.tables import shaded_table
-from omicsbnp.plots.ticks import named_ticks
+from omicsbnp.plots.ticks import drawn_of, named_ticks
 
 if TYPE_CHECKING:
     from omicsbnp.twl import TWLResult
 
-_MAX_BARS = 1000
+_MAX_BARS = 720  # a pixel each
 _NODE = 0.05  # half a node's width, where platforms are 1 apart
 _ONE_PLATFORM = "Correspondence needs samples that are clustered on at least two platforms."
 
@@ -31,7 +31,7 @@ def correspondence_bars(scores: pd.Series, colour_by: pd.Series | None = None, *
     """Plot a bar per sample, highest correspondence first.
 
     Args:
-        scores: What `sample_correspondence` returns. Of more than 1,000, evenly spaced ranks are drawn.
+        scores: What `sample_correspondence` returns. Of more than 720, evenly spaced ranks are drawn.
         colour_by: A clinical column or labels, by sample id.
         top: Mark off this many of the highest.
     """
@@ -56,11 +56,11 @@ def correspondence_bars(scores: pd.Series, colour_by: pd.Series | None = None, *
             marks.boxes(edges[:-1], -0.06, edges[1:], -0.015, colours, hover=hover),
             *extra,
         ],
-        size=(720, 220),
+        size=(_MAX_BARS, 220),
         xlim=(0, len(ranked)),
         ylim=(-0.06, 1.12 if top else 1.02),
         title="How often the platforms give a sample the same label",
-        xlabel="Samples, ranked",
+        xlabel=f"Samples{drawn_of(len(shown), len(ranked))}, ranked",
         ylabel="Correspondence",
         grid="y",
     )

@@ -15,6 +15,7 @@ from omicsbnp.plots import marks, theme
 from omicsbnp.plots.annotations import GUTTER, ROOM_PER_LETTER, STRIP_HEIGHT, Strips, subtype_strip
 from omicsbnp.plots.frames import arrange, frame
 from omicsbnp.plots.hooks import SharedZoom
+from omicsbnp.plots.ticks import drawn_of
 
 MAX_SHOWN = 600
 _TREE_HEIGHT = 140  # pixels
@@ -140,12 +141,11 @@ def similarity_frame(
     """Return the similarities of the samples that stand for `count` of them; options go to `frame`."""
     names: dict[str, Any] = {"rows": {"with": samples}, "columns": {"sample": samples}}
     image, scale = marks.heatmap(values, (0, 0, count, count), name="Similarity", limits=(0, 1), **names)
-    thinned = f" ({len(samples):,} drawn)" if len(samples) < count else ""
     return frame(
         [image, marks.key(scale | legends)],
         xlim=(0, count),
         ylim=(0, count),
-        xlabel=f"{count:,} samples{thinned}, in tree order",
+        xlabel=f"{count:,} samples{drawn_of(len(samples), count)}, in tree order",
         xticks=[],
         yticks=[],
         **options,

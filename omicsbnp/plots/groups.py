@@ -52,7 +52,7 @@ def enrichment(table: pd.DataFrame, *, most: int = 12) -> hv.Overlay:
     if shown.empty:
         return notice("No clinical category can be compared between the top samples and the rest.")
     y = -np.arange(len(shown))
-    names = [f"{shortened(row.column, 20)}: {shortened(row.level, 14)}" for row in shown.itertuples()]
+    names = [f"{shortened(row.column, 26)}: {shortened(row.level, 20)}" for row in shown.itertuples()]
     hover = {"column": shown["column"], "value": shown["level"], "fold": shown["fold"].map("{:.2f}".format)}
     top = f"top {len(table.attrs['samples']):,}" if "samples" in table.attrs else "top"
     return frame(
@@ -92,7 +92,7 @@ def markers(table: pd.DataFrame, *, most: int = 8, columns: int = 3) -> hv.Overl
     left, top = _MARKER_NAMES + panel_column * _MARKER_PANEL, -panel_row * (depth + 3)
     zero, y = left - low * scale, top[panel] - 1 - by_group.cumcount().to_numpy()
     ends = zero[panel] + scale * shown["effect"].to_numpy()
-    places, numbers = zip(*round_ticks(low, high, 4), strict=True)
+    places, numbers = zip(*round_ticks(low, high, 5), strict=True)
     hover = {name: shown[name] for name in ("feature", "platform")} | {"effect": shown["effect"].round(2)}
     width, rows = _MARKER_PANEL * min(columns, len(sizes)), depth + 2.2 - top[-1]
     return frame(

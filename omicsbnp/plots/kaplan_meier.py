@@ -9,6 +9,8 @@ from omicsbnp.plots.frames import frame
 from omicsbnp.plots.ticks import round_ticks, shortened
 
 _CURVES_HEIGHT = 260  # pixels
+_CROSS_SPACING = 2  # closer censor marks on one curve would merge, and so are drawn as one
+_MANY_CROSSES = 500  # more are drawn smaller, so as not to hide the curves
 _ROW = 19 / _CURVES_HEIGHT
 
 
@@ -33,14 +35,15 @@ def survival(
     for name, curve in result.curves.groupby("group", observed=True):
         steps = curve[(curve["events"] > 0) | curve.index.isin(curve.index[[0, -1]])]
         times = np.repeat(steps["time"].to_numpy(), 2)[1:]
-        levels, low, high = np.repeat(steps[["survival", "lower", "upper"]].fillna(0).to_numpy(), 2, axis=0)[
-            :-1
-        ].T
+        estimates = steps[["survival", "lower", "upper"]].fillna(0).to_numpy()
+        levels, low, high = np.repeat(estimates, 2, axis=0)[:-1].T
         curves.append((times, levels))
         if bands and summary.loc[name, "tested"]:
             outlines.append(marks.band(times, low, high))
             shading.append(palette[name])
     censored = result.curves[result.curves["censored"] > 0]
+    spots = censored[["group"]].assign(pixel=(censored["time"] * width / end / _CROSS_SPACING).round())
+    censored = censored[~spots.duplicated()]
     reached = summary.dropna(subset="median")
 
     heading = -2.3 * _ROW
@@ -57,7 +60,9 @@ def survival(
         *((time, -0.95 * _ROW, name) for time, name in ticks),
         *(
             (1.08 * end, y, words)
-            for y, words in zip([heading, *rows], ["Events", *map(str, summary["events"])], strict=True)
+            for y, words in zip(
+                [heading, *rows], ["Events", *map("{:,}".format, summary["events"])], strict=True
+            )
         ),
         *((1.26 * end, y, words) for y, words in zip([heading, *rows], ["Median", *medians], strict=True)),
     ]
@@ -77,6 +82,7 @@ def survival(
                 censored["survival"],
                 [palette[n] for n in censored["group"]],
                 marker="cross",
+                size=7 if len(censored) <= _MANY_CROSSES else 4,
             ),
             marks.rules(-0.09 * end, rows, -0.065 * end, rows, colours, width=10),
             marks.texts(*zip(*table, strict=True)),

@@ -194,7 +194,9 @@ def key(legends: Mapping[str, Mapping[str, str]]) -> hv.Points:
     headings, names, colours = np.array(entries, object).reshape(-1, 3).T
     columns = _columns({"x": np.nan, "y": np.nan, "colour": colours, "heading": headings, "name": names})
     element = hv.Points(columns, vdims=["colour", "heading", "name"], group=KEY, datatype=["dictionary"])
-    return _mark(element, color="colour", marker="square", size=12)
+    return _mark(
+        element, fill_color="colour", line_color=theme.RULE, line_width=0.5, marker="square", size=12
+    )
 
 
 def legend_rows(key: hv.Points, width: int) -> list[tuple[str, list[int]]]:

@@ -33,6 +33,11 @@ def padded(values: ArrayLike, share: float = 0.05) -> tuple[float, float]:
     return float(low - margin), float(high + margin)
 
 
+def drawn_of(drawn: int, count: int) -> str:
+    """Return what an axis label must add if not all of its items are drawn."""
+    return f" ({drawn:,} drawn)" if drawn < count else ""
+
+
 def shortened(name: object, most: int = 28) -> str:
     """Return a name cut to the width of this many ordinary letters."""
     text = str(name)

@@ -164,6 +164,15 @@ def test_survival_draws_the_steps_and_the_numbers_at_risk():
     assert list(layers(plot, hv.Labels)[0]["text"][:5]) == ["4", "4", "3", "2", "1"]
 
 
+def test_censor_marks_that_would_merge_are_drawn_once_and_a_lone_one_stays():
+    table = pd.DataFrame({"time": [*np.linspace(1, 100, 3000), 1000], "event": np.arange(3001) == 0})
+    [crosses] = layers(
+        plots.survival(clinical.survival_by_group(pd.Series("1", table.index), table)), hv.Points
+    )
+    assert 20 < len(crosses) < 70
+    assert crosses["x"][-1] == 1000
+
+
 def test_each_groups_markers_are_bars_in_proportion_beside_their_names():
     effects = {"a": 1.0, "b": -2.0, "c": 0.5, "d": 4.0}
     table = pd.DataFrame({"group": list("1112"), "platform": "p", "feature": list(effects)})
@@ -221,6 +230,7 @@ def test_a_point_of_the_bicluster_heatmap_names_its_block(bic):
     assert view.block_at(0.5, len(probes) - 0.5) == ("1", "1")
     assert view.block_at(59.5, 0.5) == (labels.cat.categories[-1], probes.cat.categories[-1])
     assert view.block_at(61, 1) is None
+    assert option(view.matrix(), "xlabel").startswith("60 patients (20 drawn)")
 
 
 def test_one_platform_one_cluster_and_nobody_assigned_still_draw(raw, bic, tmp_path):

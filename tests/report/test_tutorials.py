@@ -1,3 +1,4 @@
+import re
 from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
@@ -10,6 +11,7 @@ from omicsbnp.report.execution import execute
 
 NOTEBOOKS = Path(str(files("omicsbnp.notebooks")))
 TUTORIALS = sorted((NOTEBOOKS / "tutorials").glob("*.ipynb"))
+ONLINE_STYLESHEET = re.compile(r'url\\":\\"(https://[^"]+\.css)')
 
 # What each tutorial's text says of its results, checked in a last cell.
 CLAIMS = {
@@ -62,7 +64,8 @@ def test_a_tutorial_runs_with_its_solutions_and_tells_the_truth(tutorial, tmp_pa
     notebook.cells.append(nbformat.v4.new_code_cell("\n".join(f"assert {c}" for c in CLAIMS[tutorial.stem])))
     nbformat.write(notebook, tmp_path / tutorial.name)
     with simulated_hub(tmp_path / "cache") as hub:
-        execute(tmp_path / tutorial.name, folder=tmp_path)
+        executed = execute(tmp_path / tutorial.name, folder=tmp_path)
+    assert not ONLINE_STYLESHEET.findall(executed)
     assert bool(hub.requests) == ("needs the network" in notebook.cells[0].source)
 
 
