@@ -1,13 +1,16 @@
 """One set of subtypes, as a report names and describes it."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from omicsbnp.errors import counted
 from omicsbnp.partitions import UNASSIGNED, Clustering, default_min_size
 from omicsbnp.report.wording import percent
+
+_TREES_AT_ONCE = 2  # each needs memory for samples × samples
 
 
 class Grouping:
@@ -58,19 +61,23 @@ class Grouping:
 
 def cut_groupings(fits: Mapping[str, Any], cuts: Mapping[str, Mapping[str, Any]]) -> list[Grouping]:
     """Return the bicluster model's subtypes, then TWL's on each platform."""
-
-    def estimated(model: str) -> list[tuple[str, str, Clustering]]:
-        fit, named = fits[model], []
-        for name, clustering in fit.clusterings().items():
-            clustering.tree()  # the slow step, which the clustering remembers
-            key, label, alone = (f"twl_{name}", name, "TWL") if model == "twl" else (model, "joint", model)
-            named.append((key, label if len(fit.platforms) > 1 else alone, clustering))
-        return named
-
-    with ThreadPoolExecutor() as pool:
-        by_model = pool.map(estimated, [model for model in ("bicluster", "twl") if model in fits])
+    wanted: list[tuple[str, str, Callable[[], Clustering]]] = []
+    if fit := fits.get("bicluster"):
+        wanted.append(("bicluster", "joint" if len(fit.platforms) > 1 else "bicluster", fit.clustering))
+    if fit := fits.get("twl"):
+        wanted += [
+            (f"twl_{name}", name if len(fit.platforms) > 1 else "TWL", partial(fit.clustering, name))
+            for name in fit.platforms
+        ]
+    with ThreadPoolExecutor(_TREES_AT_ONCE) as pool:
+        clusterings = list(pool.map(_with_tree, [clustering for *_, clustering in wanted]))
     return [
         Grouping(key, label, each, cuts.get(each.name, {}))
-        for named in by_model
-        for key, label, each in named
+        for (key, label, _), each in zip(wanted, clusterings, strict=True)
     ]
+
+
+def _with_tree(make: Callable[[], Clustering]) -> Clustering:
+    """Take the slow steps, which release the GIL, and which the clustering remembers."""
+    (clustering := make()).tree()
+    return clustering

@@ -9,6 +9,8 @@ from report_helpers import SHORT, findings_of, fitted, report_of, write_study
 
 import omicsbnp as ob
 from omicsbnp.display import p_equals
+from omicsbnp.plots import marks
+from omicsbnp.plots.frames import frame
 from omicsbnp.report import Analysis, Report, ReportParameters, Section, sections, wording
 from omicsbnp.report.progress import ProgressLines
 from omicsbnp.sampling.progress import Status
@@ -240,12 +242,11 @@ def test_a_users_section_keeps_text_as_text_and_its_files_apart(saved):
 
 def test_a_figure_with_very_many_marks_is_a_png():
     section = Section("Mine")
-    for count in (10, 6000):
-        clinical = pd.DataFrame({"time": np.arange(count) + 1, "event": np.arange(count) == 0})
-        curves = ob.clinical.survival_by_group(pd.Series("1", clinical.index), clinical)
-        section.figure(ob.plots.survival(curves), "Curves", "A caption.", name=f"of-{count}")
-    assert list(section.files) == ["figures/of-10.svg", "figures/of-6000.png"]
-    assert section.files["figures/of-6000.png"].startswith(b"\x89PNG")
+    for count in (10, 9000):
+        dots = frame([marks.dots(np.arange(count), 0)], size=(200, 50), xlim=(0, count), ylim=(-1, 1))
+        section.figure(dots, "Dots", "A caption.", name=f"of-{count}")
+    assert list(section.files) == ["figures/of-10.svg", "figures/of-9000.png"]
+    assert section.files["figures/of-9000.png"].startswith(b"\x89PNG")
     assert "data:image/png" in section._repr_html_()
 
 

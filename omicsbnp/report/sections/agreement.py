@@ -14,6 +14,7 @@ from omicsbnp.twl import TWLResult
 
 _QUESTION = "Do the platforms agree?"
 _LARGELY, _IN_PART = 0.6, 0.15  # of the mean adjusted Rand index
+_TOP, _TOP_SHARE = 50, 0.1  # the patients who are compared with the rest: whichever is more
 _INDEX = "Agreement of subtypes"
 
 
@@ -99,7 +100,7 @@ def _flat_pairs(table: pd.DataFrame) -> pd.DataFrame:
 def _by_patient(section: Section, fit: TWLResult, analysis: Analysis) -> None:
     scores, table = fit.sample_correspondence(), analysis.cohort.clinical
     section.save(scores.round(4).to_frame(), "correspondence-by-patient")
-    enriched = clinical.enrichment(scores, table)
+    enriched = clinical.enrichment(scores, table, top=max(_TOP, round(_TOP_SHARE * scores.count())))
     colour = next(iter(analysis.strips()), None)
     top = len(enriched.attrs["samples"]) if enriched["fold"].notna().any() else 0
     section.heading("Patients on whom the platforms agree")

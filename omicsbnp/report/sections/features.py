@@ -24,7 +24,10 @@ def feature_clusters(analysis: Analysis) -> Section:
     )
     summary = fit.summary()[["samples", "probes", "probe clusters", "R²"]].rename_axis("Platform")
     summary.columns = ["Patients", "Probes", "Probe clusters", "Variation explained"]
-    caption = "The variation explained (R²) is that of one value for each subtype and probe cluster."
+    caption = (
+        "The variation explained (R²) is that in the single probes, by one value for each probe cluster in each "
+        "of the model's own groups of patients."
+    )
     section.table(summary, caption, name="bicluster-platforms", formats={"Variation explained": percent})
     clusters = pd.concat(
         {name: fit.probe_labels(name).astype(str) for name in fit.platforms}, names=["platform", "probe"]

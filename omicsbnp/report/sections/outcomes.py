@@ -56,7 +56,10 @@ def survival(analysis: Analysis) -> Section:
         "treatment, and its p-value does not hold for a cut that was chosen by looking at these curves."
     )
     if unit is None:
-        hint = "The data do not state the unit of time. If it is days, say so with --set read.time_unit=days."
+        hint = (
+            "The data do not state the unit of time. If it is days, make the report from the data again, with "
+            "--set read.time_unit=days."
+        )
         section.text(hint, style="remark")
     if others := [name for name in endpoints(table) if name != endpoint.name]:
         section.text(

@@ -57,9 +57,8 @@ def joint_subtypes(analysis: Analysis) -> Section:
     if len(grouping.sizes) > 1 and len(fit.platforms) > 1:
         shares = grouping.clustering.contributions(**grouping.cut).sort_values(ascending=False)
         explained = listed(f"{percent(share)} for {name}" for name, share in shares.items())
-        section.text(
-            f"The share of each platform's variation, as the model sees it, that the subtypes explain is {explained}."
-        )
+        basis = "the means of each platform's probe clusters" if fit.on_means else "each platform's probes"
+        section.text(f"Of the variation in {basis}, the subtypes explain {explained}.")
     return section
 
 
@@ -189,10 +188,8 @@ def _division(grouping: Grouping) -> str:
 
 
 def _cut_rule(grouping: Grouping) -> str:
-    rule = (
-        f"The tree was cut {grouping.rule}."
-        if grouping.rule
-        else "They are the model's best single estimate."
-    )
+    rule = "The subtypes are the model's best single estimate."
+    if grouping.rule:
+        rule = f"The tree was cut {grouping.rule}."
     beyond = f", or outside the {grouping.cut['keep']} largest," if grouping.cut.get("keep") else ""
     return f"{rule} Patients in groups of fewer than {grouping.min_size}{beyond} are unassigned."
