@@ -40,7 +40,7 @@ def files_html(files: Sequence[DataFile]) -> str:
             return file.reason
         if file.orientation is None:
             return "orientation not known: choose it above"
-        return f"{file.orientation.replace('_', ' ')}, {file.reason}"
+        return f"{file.orientation.replace('_', ' ')}, as {file.reason}"
 
     rows = [(file.path.name, file.role, detail(file)) for file in files]
     return markup.heading("Files") + markup.table(

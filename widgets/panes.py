@@ -28,6 +28,14 @@ class _Text(pn.pane.HTML):
         model.text = self._get_properties(model.document)["text"]
 
 
+class _FloatInput(pn.widgets.FloatInput):
+    """Panel would show an emptied field as "NaN", in place of its placeholder."""
+
+    def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
+        emptied = {"value": None} if params.get("value", 0) is None else {}
+        return super()._process_param_change(params) | emptied
+
+
 def text(html: str = "", **layout: Any) -> pn.pane.HTML:
     """Return a pane for the pieces of `markup`; it is as wide as its place unless given a width."""
     look = {"stylesheets": [TEXT_CSS], "css_classes": ["tex2jax_ignore", "mathjax_ignore"], "margin": _MARGIN}
@@ -105,8 +113,7 @@ class LivePlot:
     ) -> None:
         """`on_point` is told where one of the frames was clicked or, with `drag`, where a drag ended."""
         self.pane = pn.Column(margin=_MARGIN)
-        self._on_point, self._frame = on_point, frame
-        self._drag = drag
+        self._on_point, self._frame, self._drag = on_point, frame, drag
         self._pipes: list[hv.streams.Pipe] = []
         self._structure: object = None
 
@@ -145,6 +152,6 @@ _WIDGETS = {
     param.Selector: pn.widgets.Select,
     param.Boolean: pn.widgets.Checkbox,
     param.Integer: pn.widgets.IntInput,
-    param.Number: pn.widgets.FloatInput,
+    param.Number: _FloatInput,
     param.String: pn.widgets.TextInput,
 }

@@ -5,6 +5,7 @@ import time
 import pandas as pd
 import panel as pn
 import pytest
+from bokeh.models import Spinner
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -216,7 +217,7 @@ def test_survival_follows_the_cut_and_warns_about_its_p_value(twl):
 def test_views_on_screen_follow_every_change(twl):
     cutter = widgets.Cutter(twl)
     survival, correspondence = widgets.SurvivalExplorer(cutter), widgets.CorrespondenceExplorer(cutter)
-    pn.Column(cutter, survival, correspondence).get_root()
+    page = pn.Column(cutter, survival, correspondence).get_root()
     for component, changes in (
         (cutter, {"k": 1}),
         (cutter, {"min_size": 500, "k": None}),
@@ -227,6 +228,8 @@ def test_views_on_screen_follow_every_change(twl):
     ):
         component.param.update(changes)
         assert (cutter.error, survival.error, correspondence.error) == ("", "", "")
+    cutter.reset()
+    assert page.select_one({"type": Spinner, "title": "Height"}).value is None
     correspondence.platforms = ["mirna"]
     assert "at least two platforms" in correspondence.error
 
