@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from omicsbnp.bicluster.result import BiclusterResult
 
 _HEIGHT = 440  # pixels
-_LEAST_BORDERED = 5  # pixels of a probe cluster; borders around thinner ones would hide the data
+_LEAST_BORDERED = 5  # pixels of a subtype or probe cluster; borders around thinner ones would hide the data
 _LEAST_NAMED = 11
 
 
@@ -100,9 +100,10 @@ class BlockView:
         )
 
     def matrix(self, marked: tuple[str, str] | None = None) -> hv.Overlay:
-        """Return the values, with borders between subtypes and the larger probe clusters, and one block marked."""
+        """Return the values, with borders around the larger subtypes and probe clusters, and one block marked."""
         width, height = len(self._patients), len(self._probes)
-        lefts, _ = marks.runs(self._patients.cat.codes.to_numpy())
+        lefts, rights = marks.runs(self._patients.cat.codes.to_numpy())
+        sides = rights[((rights - lefts) * self._width / width >= _LEAST_BORDERED) & (rights < width)]
         starts, stops = marks.runs(self._probes.cat.codes.to_numpy())
         pixels = (stops - starts) * _HEIGHT / height
         borders, named = height - stops[pixels >= _LEAST_BORDERED], pixels >= _LEAST_NAMED
@@ -110,7 +111,7 @@ class BlockView:
             [
                 self._image,
                 marks.rules(0, borders, width, borders, theme.INK, width=0.5),
-                marks.rules(lefts[1:], 0, lefts[1:], height, theme.INK, width=1.2),
+                marks.rules(sides, 0, sides, height, theme.INK, width=1.2),
                 marks.lines([self._outline(marked)], "#000000", width=2.5),
                 marks.key(self._scale | self._strips.legends()),
             ],

@@ -166,7 +166,11 @@ class _Frame:
             for entry in entries:
                 corners.append((x, y - _SWATCH / 2, x + _SWATCH, y + _SWATCH / 2))
                 x = self._text(x + _SWATCH + _TICK, y, names[entry], va="center_baseline").x1 + 2 * _GAP
-        look = {"facecolors": list(key["colour"]), "edgecolors": theme.RULE, "linewidths": 0.3}
+        look: dict[str, Any] = {
+            "facecolors": list(key["colour"]),
+            "edgecolors": theme.RULE,
+            "linewidths": 0.3,
+        }
         self._add(PolyCollection(_outlines(corners), transform=self._pixels, **look))
 
 

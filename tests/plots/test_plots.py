@@ -164,6 +164,15 @@ def test_survival_draws_the_steps_and_the_numbers_at_risk():
     assert list(layers(plot, hv.Labels)[0]["text"][:5]) == ["4", "4", "3", "2", "1"]
 
 
+def test_of_too_many_groups_only_the_largest_have_colours_and_none_is_shared():
+    labels = pd.Series(np.repeat(np.arange(1, 15), np.arange(20, 6, -1))).astype(str)
+    table = pd.DataFrame({"time": labels.index + 1, "event": 1})
+    curves = layers(plots.survival(clinical.survival_by_group(labels, table)), hv.Contours)[0].data
+    colours = [curve["colour"] for curve in curves]
+    assert colours[6:] == list(theme.SUBTYPE_COLOURS[:8])
+    assert set(colours[:6]).isdisjoint(theme.SUBTYPE_COLOURS)
+
+
 def test_censor_marks_that_would_merge_are_drawn_once_and_a_lone_one_stays():
     table = pd.DataFrame({"time": [*np.linspace(1, 100, 3000), 1000], "event": np.arange(3001) == 0})
     [crosses] = layers(

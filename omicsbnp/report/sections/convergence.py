@@ -3,13 +3,13 @@
 import pandas as pd
 
 from omicsbnp import plots
+from omicsbnp.bicluster import BiclusterResult
 from omicsbnp.report.analysis import Analysis
 from omicsbnp.report.section import Section
 from omicsbnp.report.wording import listed, percent, sentence
 from omicsbnp.sampling.chains import Schedule
 from omicsbnp.sampling.diagnostics import R_HAT_LIMIT, unmixed
 from omicsbnp.sampling.result import Result
-from omicsbnp.selection import SelectionResult
 from omicsbnp.twl import TWLResult
 
 _QUESTION = "Did the run converge?"
@@ -83,7 +83,7 @@ def _details(section: Section, name: str, fit: Result) -> None:
         full=pd.concat({stage: fit.diagnostics(stage) for stage in fit.traces}, names=["stage"]),
         formats=_FORMATS,
     )
-    if not isinstance(fit, SelectionResult) and _schedule(fit).chains > 1:
+    if isinstance(fit, TWLResult | BiclusterResult) and _schedule(fit).chains > 1:
         agreement = _shares(fit.chain_agreement())
         section.text(
             f"On which patients belong together, the two most different chains agree to {agreement}."

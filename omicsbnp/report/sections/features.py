@@ -44,7 +44,7 @@ def feature_clusters(analysis: Analysis) -> Section:
             plots.bicluster(fit, name, strips, max_size=shown, **cut),
             f"The data, sorted both ways: {name}",
             f"Each column is a patient, and each row a probe. Red is above and blue below {scale}. Lines part the "
-            "subtypes and the larger probe clusters; a block of even colour is well described by the model.",
+            "larger subtypes and probe clusters; a block of even colour is well described by the model.",
             name=f"heatmap-{name}",
         )
         latent = fit.latent_matrix(name, **cut)

@@ -57,7 +57,9 @@ def joint_subtypes(analysis: Analysis) -> Section:
     if len(grouping.sizes) > 1 and len(fit.platforms) > 1:
         shares = grouping.clustering.contributions(**grouping.cut).sort_values(ascending=False)
         explained = listed(f"{percent(share)} for {name}" for name, share in shares.items())
-        basis = "the means of each platform's probe clusters" if fit.on_means else "each platform's probes"
+        basis = (
+            "the means of each platform's feature clusters" if fit.on_means else "each platform's features"
+        )
         section.text(f"Of the variation in {basis}, the subtypes explain {explained}.")
     return section
 
