@@ -15,7 +15,7 @@ from omicsbnp.data_loaders.grid import Row
 from omicsbnp.data_loaders.notation import Notation, is_text, looks_numeric
 from omicsbnp.data_loaders.row_numbers import sample_index
 from omicsbnp.data_loaders.samples import resolve_duplicates
-from omicsbnp.data_loaders.survival import find_overall
+from omicsbnp.data_loaders.survival_names import find_overall
 from omicsbnp.data_loaders.table import Table
 from omicsbnp.errors import InputError, counted, name_some
 from omicsbnp.outcomes import is_placeholder

@@ -1,7 +1,6 @@
 """The kinds of file, told by their extensions."""
 
 import os
-from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -49,4 +48,4 @@ def open_grid(path: Path, sheet: str | None = None) -> Grid:
     if suffix in _PARQUET:
         return ParquetGrid(path)
     compression = COMPRESSIONS.get(path.suffix.lower(), "")
-    return DelimitedGrid(path.name, partial(path.open, "rb"), compression=compression)
+    return DelimitedGrid(path.name, lambda: path.open("rb"), compression=compression)

@@ -24,7 +24,7 @@ from omicsbnp.data_loaders.files import (
 )
 from omicsbnp.data_loaders.grid import NotATable
 from omicsbnp.data_loaders.notation import is_text, looks_numeric
-from omicsbnp.data_loaders.survival import find_overall
+from omicsbnp.data_loaders.survival_names import find_overall
 from omicsbnp.data_loaders.table import Table
 from omicsbnp.errors import InputError, name_some
 

@@ -8,7 +8,7 @@ from omicsbnp.cohort import refuse_respelled_ids
 from omicsbnp.data_loaders.clinical import Records
 from omicsbnp.data_loaders.formats import names_samples
 from omicsbnp.data_loaders.samples import barcode, patients
-from omicsbnp.data_loaders.survival import find_overall
+from omicsbnp.data_loaders.survival_names import find_overall
 from omicsbnp.errors import InputError, counted, name_some
 
 

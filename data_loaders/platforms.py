@@ -12,7 +12,7 @@ from omicsbnp.data_loaders.matrix import Block, Matrix
 from omicsbnp.data_loaders.orientation import FEATURES_IN_ROWS, Verdict
 from omicsbnp.data_loaders.row_numbers import sample_index
 from omicsbnp.data_loaders.samples import has_sample_type, resolve_duplicates
-from omicsbnp.data_loaders.survival import survival_columns
+from omicsbnp.data_loaders.survival_names import survival_columns
 from omicsbnp.data_loaders.variable import most_variable
 from omicsbnp.errors import InputError, check_count, counted, name_some
 

@@ -25,7 +25,8 @@ from omicsbnp.data_loaders.platforms import load_platform
 from omicsbnp.data_loaders.row_numbers import check_row_numbers
 from omicsbnp.data_loaders.samples import align_barcodes
 from omicsbnp.data_loaders.scverse import read_scverse, scverse_tables
-from omicsbnp.data_loaders.survival import SurvivalOptions, add_survival, find_overall, survival_columns
+from omicsbnp.data_loaders.survival import SurvivalOptions, add_survival
+from omicsbnp.data_loaders.survival_names import find_overall, survival_columns
 from omicsbnp.errors import InputError, check_choice, name_some
 
 T = TypeVar("T")

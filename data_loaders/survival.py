@@ -1,41 +1,27 @@
 """From the survival columns that portals and people write to `time` and `event`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import pandas as pd
 
 from omicsbnp.data_loaders.formats import column_key
 from omicsbnp.data_loaders.samples import barcode
+from omicsbnp.data_loaders.survival_names import (
+    DAYS_IN,
+    OTHER_ENDPOINTS,
+    OVERALL,
+    VITAL_STATUS,
+    Endpoint,
+    find_column,
+    find_overall,
+    named_endpoint,
+    named_unit,
+)
 from omicsbnp.errors import InputError, check_choice, counted, name_some
 from omicsbnp.outcomes import event_indicator, survival_times
 
-DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
-
-# Patterns for names as `column_key` spells them, the more certain first.
-_UNIT = "_(in_)?(days?|weeks?|months?|years?)"
-_OVERALL = "(os|overall_survival)"
-_OTHER_ENDPOINTS = ("pfi", "pfs", "dss", "dfi", "dfs", "rfs", "efs", "dmfs")
-_ANY_TIME = (
-    f"(surv(ival)?_?time|futime|time_to_event)({_UNIT})?|survival{_UNIT}",
-    f"time_to_death({_UNIT})?",
-    f"follow_?up(_time)?({_UNIT})?",
-    f"(survival|duration)({_UNIT})?",
-    "days|months|years",
-)
-_VITAL_STATUS = "(demographic_)?vital_status(_demographic)?"
-_ANY_EVENT = ("fustat|surv(ival)?_(status|event)|death(_event)?|dead|died|deceased", "status")
-_SPAN = "(days|weeks|months|years|time)"
-_DEATH_TIME = f"(demographic_)?{_SPAN}_to_death(_demographic|{_UNIT})?|death_days_to"
-_CONTACT_TIME = (
-    f"(diagnoses_)?{_SPAN}_(to_)?last_(follow_?up|contact)(_diagnoses|{_UNIT})?|last_contact_days_to",
-    f"(last_)?follow_?up(_time)?({_UNIT})?",
-)
-_MAY_BE_SURVIVAL = re.compile(
-    f"{_SPAN}|surv|follow|duration|event|stat|dea|die|dece|os|{'|'.join(_OTHER_ENDPOINTS)}"
-)
 _TELLING = 5  # patients; a pattern among fewer may be chance
 
 
@@ -56,36 +42,6 @@ class SurvivalOptions:
             check_choice("time_unit", self.time_unit, DAYS_IN)
 
 
-class Endpoint(NamedTuple):
-    """The columns of one endpoint. With `last_contact`, `time` holds only the time of death."""
-
-    time: str | None
-    event: str | None
-    last_contact: str | None = None
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether both a time and an event can be had."""
-        return bool(self.time and (self.event or self.last_contact))
-
-
-def find_overall(columns: Iterable[str]) -> Endpoint:
-    """Return the columns of overall survival, or as many of them as there are."""
-    columns = _candidates(columns)
-    named = _named_endpoint(columns, _OVERALL)
-    plain = Endpoint(_find(columns, f"time({_UNIT})?"), _find(columns, "event"))
-    status = named.event or _find(columns, _VITAL_STATUS) or plain.event or _find(columns, *_ANY_EVENT)
-    loose = Endpoint(named.time or plain.time or _find(columns, *_ANY_TIME), status)
-    return next((found for found in (plain, named, _split_endpoint(columns)) if found.is_complete), loose)
-
-
-def survival_columns(columns: list[str]) -> set[str]:
-    """Return the columns of every complete endpoint."""
-    columns = _candidates(columns)
-    found = [find_overall(columns), *(_named_endpoint(columns, stem) for stem in _OTHER_ENDPOINTS)]
-    return {name for endpoint in found if endpoint.is_complete for name in endpoint if name}
-
-
 def add_survival(
     clinical: pd.DataFrame, options: SurvivalOptions, notes: list[str], place: str
 ) -> tuple[pd.DataFrame, str | None]:
@@ -104,7 +60,7 @@ def add_survival(
     except InputError as error:
         raise InputError(f"{place}: {error} To do without survival, set survival=False.") from None
     unit = options.time_unit or _unit(clinical, str(main.time))
-    if _named_unit(str(main.time)) not in (None, unit):
+    if named_unit(str(main.time)) not in (None, unit):
         raise InputError(
             f"{place}: column {main.time!r} is not in {unit}. time_unit names the file's unit and converts "
             "nothing: leave it out, or rename the column."
@@ -115,8 +71,8 @@ def add_survival(
         f"survival from {name_some(filter(None, main))}, in {unit or 'a unit that the file does not state'}: "
         f"{counted(events, 'event')}, {censored:,} censored, {len(time) - events - censored:,} not known"
     )
-    for name in _OTHER_ENDPOINTS:
-        if not (found := _named_endpoint(list(clinical.columns), name)).is_complete:
+    for name in OTHER_ENDPOINTS:
+        if not (found := named_endpoint(list(clinical.columns), name)).is_complete:
             continue
         try:
             time, event = _outcome(
@@ -134,35 +90,9 @@ def add_survival(
     return pd.concat([pd.DataFrame(derived), rest], axis=1), unit
 
 
-def _candidates(columns: Iterable[str]) -> list[str]:
-    """Narrow the search, as a matrix may have 500,000 columns."""
-    return [name for name in columns if _MAY_BE_SURVIVAL.search(name.lower())]
-
-
-def _find(columns: list[str], *patterns: str) -> str | None:
-    matches = (name for pattern in patterns for name in columns if re.fullmatch(pattern, column_key(name)))
-    return next(matches, None)
-
-
-def _named_endpoint(columns: list[str], stem: str) -> Endpoint:
-    """The bare stem is the event in `OS` with `OS.time`, and the time in `_OS` with `_OS_IND`."""
-    time = _find(columns, f"{stem}(_?time({_UNIT})?|{_UNIT})", f"time_{stem}")
-    event = _find(columns, f"{stem}_?(event|status|ind)", f"(event|status)_{stem}")
-    bare = _find(columns, stem)
-    return Endpoint(time or (bare if event else None), event or (bare if time else None))
-
-
-def _split_endpoint(columns: list[str]) -> Endpoint:
-    """A time of death goes with a time of last contact in the same unit."""
-    death = _find(columns, _DEATH_TIME)
-    alike = [name for name in columns if death and _named_unit(name) == _named_unit(death)]
-    contact = _find(alike, *_CONTACT_TIME)
-    return Endpoint(death if contact else None, _find(columns, _VITAL_STATUS, _ANY_EVENT[0]), contact)
-
-
 def _with_choices(found: Endpoint, columns: list[str], options: SurvivalOptions) -> Endpoint:
     def column(name: str) -> str:
-        if match := name if name in columns else _find(columns, re.escape(column_key(str(name)))):
+        if match := name if name in columns else find_column(columns, re.escape(column_key(str(name)))):
             return match
         raise InputError(f"The clinical table has no column {name!r}. It has {name_some(columns, 30)}.")
 
@@ -176,7 +106,7 @@ def _with_choices(found: Endpoint, columns: list[str], options: SurvivalOptions)
     if time and event:
         return Endpoint(time, event)
     # One column of another endpoint brings its own partner, never that of overall survival.
-    for other in (_named_endpoint(columns, stem) for stem in (_OVERALL, *_OTHER_ENDPOINTS)):
+    for other in (named_endpoint(columns, stem) for stem in (OVERALL, *OTHER_ENDPOINTS)):
         if other.is_complete and (time or event) in other:
             return other
     chosen = Endpoint(time or found.time, event or found.event)
@@ -222,7 +152,7 @@ def _outcome(
 
 
 def _refuse_yes_or_no(status: pd.Series) -> None:
-    is_unclear = re.fullmatch(f"{_VITAL_STATUS}|surv(ival)?_status", column_key(str(status.name)))
+    is_unclear = re.fullmatch(f"{VITAL_STATUS}|surv(ival)?_status", column_key(str(status.name)))
     if is_unclear and any(str(code).lower() in ("yes", "no") for code in status):
         raise InputError(
             f"In a column named {status.name!r}, 'yes' may mean alive or dead. Say which, as in "
@@ -248,21 +178,17 @@ def _refuse_implausible(time: pd.Series, event: pd.Series, is_time_of_death: boo
         )
 
 
-def _named_unit(name: str) -> str | None:
-    return next((unit for unit in DAYS_IN if re.search(f"(^|_){unit}?(_|$)", column_key(name))), None)
-
-
 def _unit(clinical: pd.DataFrame, time: str) -> str | None:
     key = column_key(time)
     stem = key.removesuffix("_time")
-    if column := _find(list(clinical.columns), f"({re.escape(stem)}|{re.escape(key)})_units?"):
+    if column := find_column(list(clinical.columns), f"({re.escape(stem)}|{re.escape(key)})_units?"):
         stated = {str(unit).lower() for unit in clinical[column].dropna()}
         if len(stated) > 1:
             raise InputError(
                 f"Column {column!r} mixes the units {name_some(sorted(stated))}. Convert to one."
             )
         key += "_" + "".join(stated)
-    if unit := _named_unit(key):
+    if unit := named_unit(key):
         return unit
     # The TCGA Clinical Data Resource and UCSC Xena, which spell it so, count in days.
     from_tcga = re.fullmatch(r"[A-Z]+\.time|_[A-Z]+", time) and any(

@@ -14,7 +14,7 @@ import param
 from omicsbnp import data_loaders, plots, simulate
 from omicsbnp.cohort import Cohort
 from omicsbnp.data_loaders.samples import DUPLICATE_POLICIES, SAMPLE_TYPES
-from omicsbnp.data_loaders.survival import DAYS_IN
+from omicsbnp.data_loaders.survival_names import DAYS_IN
 from omicsbnp.errors import InputError, check_choice
 from omicsbnp.plots.features import all_moments
 from omicsbnp.preprocessing import TRANSFORMS, prepare
