@@ -35,6 +35,7 @@ class Settings(NamedTuple):
     learn_mass: bool = False
     sweeps: int = 1
     split_merges: int = 1
+    split_merge_effort: float = 1.0
     swaps: int = 0
 
 
@@ -74,7 +75,9 @@ def run_iterations(
             for _ in range(settings.sweeps):
                 gibbs_sweep(evidence, sums, labelling, scratch, partition, settings.floor, rng)
             for _ in range(settings.split_merges):
-                split_or_merge(evidence, sums, labelling, scratch, partition, rng)
+                split_or_merge(
+                    evidence, sums, labelling, scratch, partition, settings.split_merge_effort, rng
+                )
             if settings.swaps > 0:
                 swap_labels(evidence, sums, labelling, scratch, partition, settings.swaps, rng)
         if settings.learn_kappa:

@@ -29,6 +29,8 @@ from omicsbnp.mixture.priors import log_weight_of_split
 from omicsbnp.sampling.compiled import step
 from omicsbnp.sampling.variates import draw_below, draw_weighted, exponentiate, shuffle
 
+_CHEAP_SHARE = 1 / 12  # of the samples; smaller proposals are always made
+
 
 @step
 def gibbs_sweep(
@@ -95,17 +97,24 @@ def split_or_merge(
     labelling: Labelling,
     scratch: Scratch,
     partition: int,
+    effort: float,
     rng: np.random.Generator,
 ) -> None:
     """Pick two samples; propose to split their cluster around them, or to merge their two clusters.
 
-    The first sample's part keeps its label.
+    The first sample's part keeps its label. A proposal that involves a large share of the samples is costly, and is
+    made only with the chance `effort`; a split and its reverse involve the same samples, so that chance cancels.
     """
     label, members, sides = labelling.label[partition], scratch.members, scratch.sides
     first, second = draw_below(len(label), rng), draw_below(len(label), rng)
     if first == second or label[first] == ABSENT or label[second] == ABSENT:
         return
     kept, splitting = label[first], label[first] == label[second]
+    involved = labelling.size[partition, kept] + (
+        0 if splitting else labelling.size[partition, label[second]]
+    )
+    if effort < 1 and rng.random() > max(effort, (_CHEAP_SHARE * len(label) / involved) ** 2):
+        return
     left = label_count(labelling)
     right, empty = left + 1, left + 2
     empties = left - list_occupied(labelling, partition, scratch.slots) + (0 if splitting else 1)

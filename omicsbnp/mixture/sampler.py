@@ -1,6 +1,5 @@
 """The mixture kernel as a `Sampler` for the run driver."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -59,12 +58,13 @@ class MixtureSampler:
     def settings_at(self, iteration: int) -> Settings:
         """Return the settings of the chunk that starts here.
 
-        A split costs O(N²), and in a large cohort almost none is accepted once the clusters are found.
+        Splitting a large cluster costs O(N²), and in a large cohort is hardly ever accepted after the first search.
         """
-        share = (
-            1 if iteration < _SEARCH_ITERATIONS else _FULL_EFFORT_SAMPLES / self.evidence.measured.shape[1]
+        if iteration < _SEARCH_ITERATIONS:
+            return self.settings
+        return self.settings._replace(
+            split_merge_effort=_FULL_EFFORT_SAMPLES / self.evidence.measured.shape[1]
         )
-        return self.settings._replace(split_merges=math.ceil(min(share, 1) * self.settings.split_merges))
 
     def advance(self, state: Arrays, rng: np.random.Generator, first_iteration: int) -> Arrays:
         """Run one chunk."""

@@ -19,6 +19,7 @@ BATCHES = 40
 LOG_GRID = np.linspace(-6, 6, 61)
 GIBBS = {"sweeps": 1, "split_merges": 0, "swaps": 0}
 SPLIT_MERGE = {"sweeps": 0, "split_merges": 6, "swaps": 0}
+RARE_SPLIT_MERGE = SPLIT_MERGE | {"split_merges": 24, "split_merge_effort": 0.02}
 EVERYTHING = {"sweeps": 1, "split_merges": 2, "swaps": 3}
 
 
@@ -119,8 +120,8 @@ def twl_sampler(views, settings):
 @pytest.mark.parametrize("power", [1.0, 0.4])
 @pytest.mark.parametrize(
     "moves",
-    [GIBBS, SPLIT_MERGE, SPLIT_MERGE | {"swaps": 3}, GIBBS | {"swaps": 3}, EVERYTHING],
-    ids=["gibbs", "split-merge", "split-merge and swaps", "gibbs and swaps", "all"],
+    [GIBBS, SPLIT_MERGE, SPLIT_MERGE | {"swaps": 3}, GIBBS | {"swaps": 3}, RARE_SPLIT_MERGE, EVERYTHING],
+    ids=["gibbs", "split-merge", "split-merge and swaps", "gibbs and swaps", "rare split-merge", "all"],
 )
 def test_each_move_leaves_the_twl_posterior_invariant(moves, power):
     views, settings = two_views(power), Settings(3, 0.6, 2.5, learn_kappa=False, **moves)
