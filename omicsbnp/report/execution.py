@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -92,5 +93,7 @@ def _kernel(folder: Path) -> Iterator[KernelManager]:
         if os.name == "posix":  # sockets in a private folder, which no other user can reach
             kernel.transport, kernel.ip = "ipc", f"{cleanup.enter_context(tempfile.TemporaryDirectory())}/k"
         kernel.start_kernel(cwd=str(folder), extra_arguments=_KERNEL_OPTIONS)
-        cleanup.callback(kernel.shutdown_kernel, now=True)
+        # On this thread, stopping would wake the tasks that Ctrl-C left in its event loop, to print their errors.
+        stopper = cleanup.enter_context(ThreadPoolExecutor(1))
+        cleanup.callback(lambda: stopper.submit(kernel.shutdown_kernel, now=True).result())
         yield kernel

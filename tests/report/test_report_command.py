@@ -161,6 +161,17 @@ def test_a_fault_in_a_users_notebook_is_named(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="The notebook sends a POSIX signal")
+def test_ctrl_c_stops_the_kernel_and_leaves_nothing(tmp_path):
+    cell = "import os, signal, time; time.sleep(0.9); os.kill(os.getppid(), signal.SIGINT); time.sleep(600)"
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)]), tmp_path / "slow.ipynb")
+    code = "from signal import *; signal(SIGINT, default_int_handler); from omicsbnp.cli import main; main()"
+    command = [sys.executable, "-c", code, "report", "--notebook", "slow.ipynb", "--out", "out"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert result.stderr.strip() == "Aborted!"
+    assert not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
