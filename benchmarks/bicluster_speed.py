@@ -36,7 +36,7 @@ def summarised_fit(model: ob.Bicluster, cohort: ob.Cohort) -> pd.DataFrame:
     return model.fit(cohort, progress=False).summary()
 
 
-def correlated_cohort(samples: int, probes: int) -> ob.Cohort:
+def many_probe_clusters(samples: int, probes: int) -> ob.Cohort:
     """Return 2 platforms with 4 subtypes, whose probes also load on 30 factors, which makes many probe clusters."""
     rng = np.random.default_rng(1)
     subtype = rng.integers(4, size=samples)
@@ -65,7 +65,7 @@ def replicate(data: Path) -> None:
 def scaling(data: Path) -> None:
     model = ob.Bicluster(probe_warmup=40, probe_draws=10, cell_warmup=0, cell_draws=1)
     for probes in (1000, 2000, 4000, 8000, 16000):
-        fit = model.fit(correlated_cohort(200, probes), chains=1, warmup=0, draws=10, progress=False)
+        fit = model.fit(many_probe_clusters(200, probes), chains=1, warmup=0, draws=10, progress=False)
         sampler, state = model.sampler("probes", fit), fit.traces["probes"].chains[0].state
         began = time.process_time()
         draws = [sampler.advance(state, np.random.default_rng(seed), 0) for seed in range(4)]
@@ -78,7 +78,7 @@ def scaling(data: Path) -> None:
 
 
 def large(data: Path) -> None:
-    cohort = correlated_cohort(500, 20_000)
+    cohort = many_probe_clusters(500, 20_000)
     print(timed("500 × 2 × 20,000, Bicluster()", lambda: summarised_fit(ob.Bicluster(), cohort)))
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 

@@ -5,6 +5,7 @@
 Sizes are samples × features on each of 3 simulated platforms, on which no default was chosen. Libraries are
 imported and kernels compiled beforehand, except for the command line, which starts afresh. Plots and widgets are
 timed until their Bokeh models are ready to send; widget_response.py times them in a browser.
+`fetch_tcga` downloads from a simulated hub on this machine.
 """
 
 import argparse
@@ -20,11 +21,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import holoviews as hv
+import numpy as np
 import pandas as pd
+import panel as pn
 from simulated import correlated_cohort
 
 import omicsbnp as ob
 from omicsbnp import clinical, data_loaders, plots, widgets
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from xena_hub import simulated_hub
 
 COMMAND = [sys.executable, "-c", "from omicsbnp.cli import main; main()"]
 MAIN = "platform1"
@@ -49,14 +56,20 @@ class Bench:
         self.selection = self.sample(ob.Selection(), self.bicluster)
         self.labels = replace(self.twl).labels(MAIN)
 
+    def other_models(self) -> None:
+        table = self.raw.platforms[MAIN]
+        mutations = ob.Cohort({"mutations": (table > np.quantile(table, 0.97)).astype(float)})
+        self.sample(ob.TWL(), ob.prepare(mutations), "TWL, one binary platform")
+        self.sample(ob.TWL.published(), self.cohort, "TWL.published")
+
     def time(self, name: str, work: Callable[[], Any]) -> Any:
         began = time.perf_counter()
         result = work()
         self.seconds[self.group, name] = time.perf_counter() - began
         return result
 
-    def sample(self, model: Any, source: Any) -> Any:
-        name = type(model).__name__
+    def sample(self, model: Any, source: Any, name: str = "") -> Any:
+        name = name or type(model).__name__
         fit = self.time(name, lambda: model.fit(source, progress=False))
         main, seconds = fit.schedules[model.main_stage], self.seconds[self.group, name]
         self.rates[name, "iterations per second"] = main.chains * main.iterations / seconds
@@ -85,15 +98,21 @@ class Bench:
         if table.size <= WORKBOOK_CELLS:
             writers["samples.xlsx"] = table.to_excel
         if find_spec("mudata"):
-            self.time(
-                "MuData out and in", lambda: data_loaders.from_anndata(data_loaders.to_mudata(self.raw))
-            )
+            self.time("to_anndata", lambda: data_loaders.to_anndata(self.raw, MAIN))
+            data = self.time("to_mudata", lambda: data_loaders.to_mudata(self.raw))
+            self.time("from_anndata", lambda: data_loaders.from_anndata(data))
+            self.time("write_labels", lambda: data_loaders.write_labels(data, self.labels, key="found"))
         for name, write in writers.items():
             write(path := self.folder / name)
             rows = "samples_in_rows" if name.startswith(("samples", "semi")) else "features_in_rows"
             self.time(name, lambda path=path, rows=rows: data_loaders.read_platform(path, orientation=rows))
         self.time("read_clinical", lambda: data_loaders.read_clinical(self.study / "clinical.csv"))
         self.time("read_cohort", lambda: data_loaders.read_cohort(self.study))
+        self.time("survey_files", lambda: data_loaders.survey_files(self.study))
+        with simulated_hub(self.folder / "cache", patients=len(table), features=len(probes)):
+            self.time("fetch_tcga", lambda: data_loaders.fetch_tcga("LUNG", progress=False))
+        self.time("keep_samples", lambda: data_loaders.keep_samples(self.raw, {"age": {"min": 40}}))
+        self.time("keep_features", lambda: data_loaders.keep_features(self.raw, probes.index[::2]))
         genes = pd.Series([f"g{number // 5}" for number in range(len(probes))], probes.index)
         self.time(
             "collapse_probes", lambda: data_loaders.collapse_probes(self.raw, MAIN, genes, method="pc1")
@@ -116,6 +135,8 @@ class Bench:
             "diagnostics": twl.diagnostics,
             "to_datatree": twl.to_datatree,
             "bicluster labels": bicluster.labels,
+            "contributions": lambda: bicluster.clustering().contributions(),
+            "probe_chain_agreement": bicluster.probe_chain_agreement,
             "probe_similarity": lambda: bicluster.probe_similarity(MAIN),
             "latent matrix, R², discounts": lambda: (
                 bicluster.latent_matrix(MAIN),
@@ -126,6 +147,7 @@ class Bench:
             "effect_curve": lambda: selection.effect_curve(selection.inclusion().index[0]),
             "survival_by_group": lambda: clinical.survival_by_group(labels, table),
             "associations": lambda: clinical.associations(labels, table),
+            "missingness": lambda: clinical.missingness(labels, self.cohort),
             "markers": lambda: clinical.markers(labels, self.cohort),
             "enrichment": lambda: clinical.enrichment(twl.sample_correspondence(), table),
             "TWL predict_proba": lambda: twl.predict_proba(self.raw, MAIN),
@@ -140,6 +162,11 @@ class Bench:
             path = self.folder / f"{type(fit.model).__name__}.nc"
             self.time(f"save {path.stem}", lambda fit=fit, path=path: fit.save(path))
             self.time(f"load {path.stem}", lambda path=path: ob.load(path))
+        checkpoint = self.folder / "checkpoint.nc"
+        self.time(
+            "extend TWL by 50, with a checkpoint",
+            lambda: self.twl.extend(50, progress=False, checkpoint=checkpoint),
+        )
 
     def refits(self) -> None:
         short = {"warmup": 200, "draws": 200, "progress": False}
@@ -148,17 +175,22 @@ class Bench:
             lambda: ob.stability(ob.TWL(), self.cohort, replicates=4, **short),
         )
         self.time("consensus", lambda: stable.consensus(MAIN))
-        self.time("sweep, 5 × 400 iterations", lambda: ob.sweep(ob.TWL(), self.cohort, **short))
+        swept = self.time("sweep, 5 × 400 iterations", lambda: ob.sweep(ob.TWL(), self.cohort, **short))
         self.time(
             "correspondence_test, 10 × 400 iterations",
             lambda: ob.correspondence_test(self.twl, MAIN, permutations=9, **short),
         )
-        self.time("cross_validate, 2 folds", lambda: ob.cross_validate(self.raw, folds=2, progress=False))
+        folds = self.time(
+            "cross_validate, 2 folds", lambda: ob.cross_validate(self.raw, folds=2, progress=False)
+        )
+        self.draw({"consensus": (stable, MAIN), "sweep": (swept, MAIN), "cross_validation": (folds,)})
+
+    def draw(self, arguments: dict[str, tuple[Any, ...]]) -> None:
+        plots.extension()
+        for name, given in arguments.items():
+            self.time(f"plots.{name}", lambda name=name, given=given: hv.render(getattr(plots, name)(*given)))
 
     def plots(self) -> None:
-        import holoviews as hv
-
-        plots.extension()
         twl, selection, labels, table = self.twl, self.selection, self.labels, self.cohort.clinical
         repr(twl), repr(self.bicluster)  # computes the labels
         scores = twl.sample_correspondence()
@@ -182,16 +214,13 @@ class Bench:
             "effect_curve": (selection.effect_curve(selection.inclusion().index[0]),),
             "predicted_survival": (selection.survival_curves(self.raw.subset(self.raw.samples[:5])),),
         }
-        for name, given in arguments.items():
-            self.time(name, lambda name=name, given=given: hv.render(getattr(plots, name)(*given)))
+        self.draw(arguments)
         self.time(
             "similarity to SVG",
             lambda: plots.save(plots.similarity(twl.clustering(MAIN)), self.folder / "plot.svg"),
         )
 
     def widgets(self) -> None:
-        import panel as pn
-
         self.time("Loader", lambda: widgets.Loader(self.study))
         for name, source in {
             "Monitor": self.cohort,
@@ -211,6 +240,7 @@ class Bench:
             subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True)
 
         self.time("--help", lambda: run("--help"))
+        self.time("tutorials", lambda: run("tutorials", self.folder / "tutorials"))
         self.time("report", lambda: run("report", self.study, "--out", self.folder / "out"))
         self.time(
             "report from fits",
@@ -234,7 +264,7 @@ def first_compilation() -> pd.Series:
     return pd.Series(seconds, name="first compilation, seconds")
 
 
-GROUPS = ("readers", "summaries", "storage", "refits", "plots", "widgets", "command")
+GROUPS = ("other_models", "readers", "summaries", "storage", "refits", "plots", "widgets", "command")
 
 
 def measure(size: str, groups: list[str]) -> Bench:

@@ -5,21 +5,24 @@ import pandas as pd
 
 import omicsbnp as ob
 
-GROUPS, FACTORS = 6, 40
+FACTORS = 40
 
 
-def correlated_cohort(samples: int, features: int, *, platforms: int = 3, seed: int = 11) -> ob.Cohort:
-    """Return six groups of unequal size, behind 40 factors of falling strength, with censored survival.
+def correlated_cohort(
+    samples: int, features: int, *, platforms: int = 3, groups: int = 6, seed: int = 11
+) -> ob.Cohort:
+    """Return groups of unequal size, behind 40 factors of falling strength, with censored survival.
 
     On each platform a tenth of the patients follow another group. Survival depends on the first feature.
     """
     rng = np.random.default_rng(seed)
     ids = [f"P{number:05}" for number in range(samples)]
-    truth = rng.choice(GROUPS, samples, p=np.arange(3, GROUPS + 3) / np.arange(3, GROUPS + 3).sum())
+    shares = np.arange(3, groups + 3)
+    truth = rng.choice(groups, samples, p=shares / shares.sum())
     tables = {}
     for platform in range(1, platforms + 1):
-        groups = np.where(rng.random(samples) < 0.1, rng.permutation(truth), truth)
-        factors = rng.normal(rng.normal(0, 1, (GROUPS, FACTORS))[groups]).astype(np.float32)
+        followed = np.where(rng.random(samples) < 0.1, rng.permutation(truth), truth)
+        factors = rng.normal(rng.normal(0, 1, (groups, FACTORS))[followed]).astype(np.float32)
         loadings = rng.normal(0, 0.5 / np.sqrt(np.arange(3, FACTORS + 3))[:, None], (FACTORS, features))
         values = rng.standard_normal((samples, features), np.float32) + factors @ loadings.astype(np.float32)
         names = [f"f{platform}_{number}" for number in range(features)]
@@ -29,7 +32,7 @@ def correlated_cohort(samples: int, features: int, *, platforms: int = 3, seed: 
     clinical = {
         "time": np.ceil(np.minimum(death, follow_up)),
         "event": (death <= follow_up).astype(int),
-        "subtype": np.array(list("ABCDEF"))[truth],
+        "subtype": [f"type {number + 1}" for number in truth],
         "age": rng.integers(30, 90, samples),
     }
     return ob.Cohort(tables, pd.DataFrame(clinical, ids), time_unit="days")

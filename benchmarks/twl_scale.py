@@ -1,6 +1,6 @@
 """A default TWL fit of a large simulated cohort, from raw tables to labels.
 
-    python benchmarks/twl_scale.py SAMPLES FEATURES [--save FILE]
+    python benchmarks/twl_scale.py SAMPLES FEATURES [--groups 6] [--save FILE]
 
 There are 3 platforms, and every feature is kept. The peak memory includes the raw tables.
 """
@@ -18,9 +18,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("samples", type=int)
     parser.add_argument("features", type=int)
+    parser.add_argument("--groups", type=int, default=6)
     parser.add_argument("--save")
     options = parser.parse_args()
-    raw = correlated_cohort(options.samples, options.features)
+    raw = correlated_cohort(options.samples, options.features, groups=options.groups)
     began = time.perf_counter()
 
     def report(step: str) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from omicsbnp.display import summary_html
-from omicsbnp.errors import InputError, check_choice, counted, name_some
+from omicsbnp.errors import InputError, check_choice, counted, listed, name_some
 
 if TYPE_CHECKING:
     from omicsbnp.preprocessing import Preprocessing
@@ -73,11 +73,12 @@ class Cohort:
         self, samples: Iterable[str] | None = None, *, platforms: Iterable[str] | None = None
     ) -> Cohort:
         """Return the cohort with only these samples and platforms."""
-        samples, platforms = ([names] if isinstance(names, str) else names for names in (samples, platforms))
-        wanted = self.samples if samples is None else pd.Index([str(sample) for sample in samples])
+        wanted = self.samples if samples is None else pd.Index([str(sample) for sample in listed(samples)])
         if len(unknown := wanted.difference(self.samples)):
             raise InputError(f"The cohort has no samples named {name_some(unknown)}.")
-        tables = {name: self.platform(name) for name in (self.platforms if platforms is None else platforms)}
+        tables = {
+            name: self.platform(name) for name in (self.platforms if platforms is None else listed(platforms))
+        }
         kept = {name: table[table.index.isin(wanted)] for name, table in tables.items()}
         kept = {name: table for name, table in kept.items() if len(table)}
         if not kept:

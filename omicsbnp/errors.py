@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
@@ -23,6 +24,19 @@ def name_some(offenders: Iterable[object], limit: int = 5) -> str:
 def counted(number: int, noun: str) -> str:
     """Return "1 sample" or "2 samples"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(given: Any) -> list[Any]:
+    """Return an argument that may be one value, several or None as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def check_options(kind: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse keyword arguments that are not among the known ones."""
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(f"Unknown {kind}: {name_some(unknown)}. Use {name_some(known, 12)}.")
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

@@ -28,7 +28,7 @@ from omicsbnp.sampling.model import ClusteringModel
 _MAX_PROBE_CLUSTERS, _MAX_ATOMS = 2000, 256
 _WORKING_CLUSTERS = 20  # of patients, where they serve only to find probes that move together
 _SPLIT_MERGES = 8  # per sweep of the Gaussian core; with fewer, chains linger at one number of subtypes
-_SHORT_RUN_SAMPLES = 500
+_DRAWS_PER_PATIENT, _MOST_DRAWS = 3, 4500
 _PATIENT_BIRTHS = 4  # patients who are offered a new cluster in a sweep, on average
 _PROBE_MOVES = Moves(sweeps=1, birth_chance=0.2, split_merges=10)
 
@@ -123,12 +123,9 @@ class Bicluster(ClusteringModel[BiclusterResult]):
             )
 
     def usual_schedule(self, cohort: Cohort) -> Schedule:
-        """Return 4 chains of 500 + 1,500 iterations, with up to three times the draws for a large cohort.
-
-        Its small clusters come and go slowly.
-        """
-        factor = min(max(1, len(cohort.samples) / _SHORT_RUN_SAMPLES), 3)
-        return replace(self.default_schedule, draws=round(factor * self.default_schedule.draws))
+        """Return 4 chains of 500 + 1,500 iterations; more for a large cohort, whose small clusters change slowly."""
+        draws = min(_DRAWS_PER_PATIENT * len(cohort.samples), _MOST_DRAWS)
+        return replace(self.default_schedule, draws=max(draws, self.default_schedule.draws))
 
     def schedules(self, main: Schedule) -> dict[str, Schedule]:
         return {

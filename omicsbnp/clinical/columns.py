@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from omicsbnp.clinical.groups import as_groups
-from omicsbnp.errors import check_choice, name_some
+from omicsbnp.errors import InputError, check_choice, counted, listed, name_some
 from omicsbnp.outcomes import endpoints, is_placeholder
 
 _MAX_CODES = 12  # whole numbers with no more distinct values than this are taken as codes
@@ -36,7 +36,7 @@ def typed_columns(
     """Return every column with its kind. Those named in `categorical` and `numeric` are taken as told."""
     told = {}
     for kind, names in (("categorical", categorical), ("numeric", numeric)):
-        for name in [names] if isinstance(names, str) else names:
+        for name in listed(names):
             check_choice(f"Each column in {kind}", name, clinical.columns)
             told[name] = kind
     survival = {name for pair in endpoints(clinical).values() for name in pair}
@@ -62,6 +62,20 @@ def known_numbers(values: pd.Series) -> pd.Series | None:
         if values.isna().any():
             return None
     return values.dropna().astype(float)
+
+
+def finite_numbers(values: pd.Series) -> pd.Series:
+    """Return a column's known values as floats, and refuse text and infinities."""
+    numbers = known_numbers(values)
+    if numbers is None or np.isinf(numbers).any():
+        cells = values.astype(object)[~values.astype(object).map(is_placeholder).astype(bool)]
+        bad = cells[~np.isfinite(pd.to_numeric(cells.map(str), errors="coerce"))]
+        raise InputError(
+            f"Column {str(values.name)!r} must hold finite numbers, and does not for "
+            f"{counted(len(bad), 'patient')} ({name_some(bad.index)}), first {str(bad.iloc[0])!r}. "
+            "Correct these cells, or leave them empty."
+        )
+    return numbers
 
 
 def _typed(values: pd.Series, name: str, told: str | None) -> Column:

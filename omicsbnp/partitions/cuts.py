@@ -5,7 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from omicsbnp.errors import InputError, check_between, check_choice, check_count, name_some
+from omicsbnp.errors import InputError, check_between, check_choice, check_count, check_options
 from omicsbnp.partitions.tree import LINKAGES
 
 
@@ -35,10 +35,7 @@ class Cut(TypedDict, total=False):
 
 def check_cut(cut: Cut) -> None:
     """Refuse options that are unknown, out of range or in conflict."""
-    if unknown := set(cut) - Cut.__optional_keys__:
-        raise InputError(
-            f"Unknown cut options: {name_some(unknown)}. Use {name_some(Cut.__annotations__, 9)}."
-        )
+    check_options("cut options", cut, Cut.__annotations__)
     if len(rules := cut_rules(cut)) > 1:
         raise InputError(f"Give only one of k, height and grouped, not {' and '.join(rules)}.")
     check_choice("linkage", cut.get("linkage", "groups"), LINKAGES)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict, TypeVar
 import numpy as np
 
 from omicsbnp.cohort import Cohort
-from omicsbnp.errors import InputError, check_count, name_some
+from omicsbnp.errors import InputError, check_count, check_options
 from omicsbnp.sampling.model import ClusteringModel
 from omicsbnp.sampling.workers import map_with_bar
 
@@ -57,10 +57,7 @@ def refit(
     """Return `function(job, seed, variant)` for each variant. The options' lengths override the job's."""
     if not isinstance(job.model, ClusteringModel):
         raise InputError(f"The model must be TWL(...) or Bicluster(...), not {job.model!r}.")
-    if unknown := set(options) - RefitOptions.__optional_keys__:
-        raise InputError(
-            f"Unknown options: {name_some(unknown)}. Use {name_some(RefitOptions.__annotations__, 9)}."
-        )
+    check_options("options", options, RefitOptions.__annotations__)
     check_count("seed", options.get("seed", 1), 0)
     lengths = {name: value for name, value in options.items() if name in ("chains", "warmup", "draws")}
     seeds = np.random.SeedSequence(options.get("seed", 1)).generate_state(len(variants)).tolist()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, Unpack
 
 from omicsbnp.cohort import Cohort
-from omicsbnp.errors import InputError, check_count, name_some
+from omicsbnp.errors import InputError, check_count, check_options
 from omicsbnp.limits import require_memory, require_sample_limit
 from omicsbnp.preprocessing.pipeline import prepare, require_enough_samples
 from omicsbnp.sampling.chains import Arrays, Sampler, Schedule
@@ -81,9 +81,7 @@ class Model(ABC, Generic[R]):
 
     def _start(self, cohort: Cohort, inputs: Arrays, options: RunOptions) -> Run[R]:
         """Check the options and the job's size, and start on a prepared cohort and the model's own inputs."""
-        if unknown := set(options) - RunOptions.__optional_keys__:
-            known = name_some(sorted(RunOptions.__optional_keys__), 12)
-            raise InputError(f"Unknown run options: {name_some(unknown)}. The options are {known}.")
+        check_options("run options", options, RunOptions.__annotations__)
         driver: dict[str, Any] = dict(options)
         seed = driver.pop("seed", 1)
         check_count("seed", seed, 0)

@@ -9,7 +9,15 @@ from typing import ClassVar, Unpack
 import numpy as np
 
 from omicsbnp.cohort import Cohort
-from omicsbnp.errors import InputError, check_between, check_choice, check_count, check_positive, counted
+from omicsbnp.errors import (
+    InputError,
+    check_between,
+    check_choice,
+    check_count,
+    check_positive,
+    counted,
+    listed,
+)
 from omicsbnp.sampling.chains import Arrays, Schedule
 from omicsbnp.sampling.model import Model, RunOptions, ready_to_fit
 from omicsbnp.sampling.run import Run
@@ -21,8 +29,9 @@ from omicsbnp.selection.candidates import (
     merged_clusters,
     users_groups,
 )
+from omicsbnp.selection.covariates import Covariates
 from omicsbnp.selection.design import Problem
-from omicsbnp.selection.response import Covariates, read_response
+from omicsbnp.selection.response import read_response
 from omicsbnp.selection.result import SelectionResult
 from omicsbnp.selection.sampler import SelectionSampler
 
@@ -126,11 +135,7 @@ class Selection(Model[SelectionResult]):
                 f"Left out {counted(len(cohort.samples) - len(clinical), 'patient')} lacking a platform."
             )
         response, response_notes = read_response(clinical, time, event, outcome, event_codes)
-        covariates = (
-            [covariates]
-            if isinstance(covariates, str)
-            else list(covariates if covariates is not None else ())
-        )
+        covariates = listed(covariates)
         if own := set(covariates) & ({time, event} if outcome is None else {outcome}):
             raise InputError(f"Column {own.pop()!r} is the outcome, so it cannot also be a covariate.")
         coding = Covariates.learn(clinical.loc[response.index], covariates)
@@ -202,11 +207,8 @@ class Selection(Model[SelectionResult]):
         return min(room, self.spline_width * len(inputs["names"]))
 
     def memory_needed(self, cohort: Cohort, inputs: Arrays, schedules: dict[str, Schedule]) -> int:
-        schedule, columns, patients = (
-            schedules[self.main_stage],
-            self.max_columns(inputs),
-            len(cohort.samples),
-        )
+        schedule, columns = schedules[self.main_stage], self.max_columns(inputs)
+        patients = len(cohort.samples)
         basis = self.spline_width * patients * (8 * len(inputs["candidate"]) + 40 * _PROBES_PER_BLOCK)
         return basis + schedule.chains * columns * (16 * schedule.iterations + 8 * (patients + columns))
 

@@ -11,13 +11,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from omicsbnp.cohort import Cohort
-from omicsbnp.errors import InputError, check_between, check_choice, check_count, counted, name_some
+from omicsbnp.errors import InputError, check_between, check_choice, check_count, counted, listed, name_some
 from omicsbnp.sampling.chains import Arrays
 from omicsbnp.sampling.result import Result, predictions_for
 from omicsbnp.selection.candidates import probe_values
+from omicsbnp.selection.covariates import Covariates
 from omicsbnp.selection.posterior import bayesian_fdr, model_terms
 from omicsbnp.selection.predictive import Predictive
-from omicsbnp.selection.response import Covariates
 from omicsbnp.selection.splines import Splines
 
 if TYPE_CHECKING:
@@ -133,7 +133,7 @@ class SelectionResult(Result):
             raise InputError("This fit has a continuous outcome, not survival. Use predict_interval().")
         if times is None:
             times = np.linspace(0, np.exp(self.inputs["outcome"].max()), 101)
-        chosen = list(times) if pd.api.types.is_list_like(times) else [times]
+        chosen = listed(times)
         for time in chosen:
             check_between("Each time", time, 0)
         columns = pd.Index(chosen, dtype=float, name="time")

@@ -14,7 +14,7 @@ from omicsbnp.bicluster import Bicluster
 from omicsbnp.clinical.groups import by_id, matched_groups
 from omicsbnp.cohort import Cohort
 from omicsbnp.display import summary_html
-from omicsbnp.errors import InputError, check_count, counted, name_some
+from omicsbnp.errors import InputError, check_count, check_options, counted, listed, name_some
 from omicsbnp.outcomes import event_indicator
 from omicsbnp.preprocessing import prepare
 from omicsbnp.sampling.workers import map_with_bar
@@ -115,8 +115,7 @@ def cross_validate(
     """
     if not isinstance(raw, Cohort) or raw.preprocessing is not None:
         raise InputError("cross_validate needs the raw Cohort, as it was read: each fold prepares it anew.")
-    if unknown := set(schedule) - {"chains", "warmup", "draws"}:
-        raise InputError(f"Unknown options of cross_validate: {name_some(unknown)}.")
+    check_options("options of cross_validate", schedule, ("chains", "warmup", "draws"))
     check_count("seed", seed, 0)
     response, notes = read_response(raw.clinical, time, event, outcome, event_codes)
     fold_of = _folds(response, folds, seed, notes)
@@ -124,7 +123,7 @@ def cross_validate(
         "time": time,
         "event": event,
         "outcome": outcome,
-        "covariates": [covariates] if isinstance(covariates, str) else list(covariates),
+        "covariates": listed(covariates),
         "groups": groups,
         "event_codes": event_codes,
         **schedule,
