@@ -3,25 +3,24 @@
 import secrets
 import signal
 import tempfile
-import webbrowser
 from pathlib import Path
 
 import panel as pn
 from tornado.netutil import bind_sockets
-from tornado.web import RequestHandler
 
 from omicsbnp.errors import InputError
+from omicsbnp.widgets.access import HOST, Doorway, open_in_browser
 from omicsbnp.widgets.panes import WIDE
 from omicsbnp.widgets.workbench import Workbench
 
-_HOST = "127.0.0.1"
 _MAX_UPLOAD_BYTES = 400_000_000
 
 
 def serve(folder: str | Path | None = None, *, port: int = 5006, show: bool = True) -> None:
     """Serve one workbench on 127.0.0.1 until Ctrl-C. Reloading the page keeps the work.
 
-    The address that is printed holds a new secret each time, which keeps the machine's other users out.
+    The address that is printed holds a new secret each time, which keeps the machine's other users out. On Linux,
+    the address without it works for you alone.
 
     Args:
         folder: A study to read at once.
@@ -32,46 +31,34 @@ def serve(folder: str | Path | None = None, *, port: int = 5006, show: bool = Tr
     workbench = Workbench(folder)
     server = pn.serve(
         lambda: pn.Column(workbench, max_width=1400, margin=(0, 8), **WIDE),
-        address=_HOST,
+        address=HOST,
         port=port,
         prefix=secret,  # of every route; a cookie would also be sent to other users' ports
-        default_handler_class=_WrongAddress,
-        websocket_origin=[f"{_HOST}:{port}", f"localhost:{port}"],
+        default_handler_class=Doorway,
+        default_handler_args={"secret": secret},
+        websocket_origin=[f"{HOST}:{port}", f"localhost:{port}"],
         websocket_max_message_size=_MAX_UPLOAD_BYTES,
         title="omicsbnp",
         show=False,
         start=False,
         verbose=False,
     )
-    address = f"http://{_HOST}:{port}/{secret}/"
-    print(f"The workbench is at {address} until you press Ctrl-C.", flush=True)
+    plain = f"http://{HOST}:{port}/"
+    print(f"The workbench is at {plain}{secret}/ until you press Ctrl-C.", flush=True)
     # Bokeh's own handler of `kill` never wakes an idle server.
     server.io_loop.add_callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
     with tempfile.TemporaryDirectory(prefix="omicsbnp-") as private:
         if show:
-            server.io_loop.add_callback(_open_in_browser, address, Path(private))
+            server.io_loop.add_callback(open_in_browser, plain, secret, Path(private))
         server.run_until_shutdown()
 
 
 def _free_port(port: int) -> int:
     try:
-        [probe] = bind_sockets(port, _HOST)
+        [probe] = bind_sockets(port, HOST)
     except OSError as error:
         raise InputError(
             f"Port {port} cannot be used ({error.strerror}). Choose another, or 0 for any."
         ) from None
     with probe:
         return probe.getsockname()[1]
-
-
-def _open_in_browser(address: str, private: Path) -> None:
-    """Go by way of a file in a private folder, since other users can read the browser's command line."""
-    page = private / "workbench.html"
-    page.write_text(f'<meta http-equiv="refresh" content="0; url={address}">', encoding="utf-8")
-    webbrowser.open(page.as_uri(), new=2)
-
-
-class _WrongAddress(RequestHandler):
-    def prepare(self) -> None:
-        self.set_status(403)
-        self.finish("Open the whole address that omicsbnp printed in the terminal. It is new at every start.")
