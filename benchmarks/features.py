@@ -221,15 +221,15 @@ class Bench:
         )
 
     def widgets(self) -> None:
-        self.time("Loader", lambda: widgets.Loader(self.study))
         for name, source in {
+            "Loader": self.study,
             "Monitor": self.cohort,
             "Cutter": self.twl,
             "CorrespondenceExplorer": self.twl,
             "SurvivalExplorer": widgets.Cutter(self.twl),
             "BiclusterExplorer": self.bicluster,
             "SelectionExplorer": self.selection,
-            "Workbench": self.cohort,
+            "Workbench": self.study,
         }.items():
             self.time(
                 name, lambda name=name, source=source: pn.panel(getattr(widgets, name)(source)).get_root()

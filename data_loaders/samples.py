@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from omicsbnp.cohort import numeric_table
 from omicsbnp.errors import InputError, counted, name_some
+from omicsbnp.tables import numeric_table
 
 DUPLICATE_POLICIES = ("error", "first", "mean", "drop")
 SAMPLE_TYPES = ("tumour", "normal", "all")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from omicsbnp.display import summary_html
 from omicsbnp.errors import InputError, check_choice, counted, listed, name_some
+from omicsbnp.tables import numeric_table, with_text_labels
 
 if TYPE_CHECKING:
     from omicsbnp.preprocessing import Preprocessing
@@ -119,7 +120,8 @@ class Cohort:
 
     def _measured(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         place = f"Platform {name!r}"
-        table = numeric_table(place, with_text_labels(place, table)).rename_axis(columns="feature")
+        table = numeric_table(place, with_text_labels(place, table))
+        table.columns.name = "feature"
         empty = np.isnan(table.to_numpy()).all(axis=1)
         if empty.all():
             raise InputError(f"{place} holds no values. It needs samples in rows and features in columns.")
@@ -179,11 +181,9 @@ def _refuse_row_numbers(tables: Mapping[str, object]) -> None:
     frames = {place: table for place, table in tables.items() if isinstance(table, pd.DataFrame)}
     lengths = {place: len(t) for place, t in frames.items() if t.index.equals(pd.RangeIndex(len(t)))}
     for place in (place for place in lengths if frames[place].index.name is None):
-        table = frames[place]
+        table, numbers = frames[place], list(map(str, range(lengths[place])))
         for position, name in enumerate(table.columns):
-            if _ID_COLUMN.fullmatch(str(name)) and list(table.iloc[:, position].map(str)) != list(
-                map(str, table.index)
-            ):
+            if _ID_COLUMN.fullmatch(str(name)) and list(table.iloc[:, position].map(str)) != numbers:
                 raise InputError(
                     f"{place} is indexed by row numbers, and its ids are in the column {name!r}. "
                     f"Index it by them, with table.set_index({name!r})."
@@ -201,47 +201,3 @@ def _no_shared_ids(place: str, ids: pd.Index, other_place: str, other_ids: pd.In
         f"{place} shares no sample id with {other_place}: it has {name_some(ids, 3)}, and they have "
         f"{name_some(other_ids, 3)}. Spell the ids alike, with samples in rows."
     )
-
-
-def with_text_labels(place: str, table: pd.DataFrame) -> pd.DataFrame:
-    """Return the table with unique text labels on both axes."""
-    if not isinstance(table, pd.DataFrame):
-        raise InputError(
-            f"{place} must be a pandas DataFrame indexed by sample id, not {type(table).__name__}."
-        )
-    for axis, labels, noun in (
-        ("index", table.index, "sample id"),
-        ("columns", table.columns, "column name"),
-    ):
-        text = pd.Index([str(label).strip() for label in labels], dtype=str)
-        if blank := int((labels.to_flat_index().isna() | (text == "")).sum()):
-            raise InputError(f"{place} has {counted(blank, f'blank {noun}')}. Fill in or remove them.")
-        if text.has_duplicates:
-            raise InputError(
-                f"{place} has duplicate {noun}s: {name_some(text[text.duplicated()].unique())}. "
-                "Rename, average or drop them."
-            )
-        table = table.set_axis(text, axis=axis)
-    return table.rename_axis(index="sample", columns=None)
-
-
-def numeric_table(place: str, table: pd.DataFrame) -> pd.DataFrame:
-    """Return the table as one block of finite or missing floats; single precision stays single."""
-    dtypes = set(table.dtypes)
-    if not all(pd.api.types.is_numeric_dtype(dtype) for dtype in dtypes):
-        numbers = table.astype(object).apply(pd.to_numeric, errors="coerce")
-        _refuse_cells(place, table, (numbers.isna() & table.notna()).to_numpy(), "text")
-        table = numbers
-    values = table.to_numpy(dtype=np.float32 if dtypes == {np.dtype("float32")} else np.float64)
-    _refuse_cells(place, table, np.isinf(values), "infinities")
-    return pd.DataFrame(values, table.index, table.columns, copy=False)
-
-
-def _refuse_cells(place: str, table: pd.DataFrame, bad: np.ndarray, kind: str) -> None:
-    if bad.any():
-        row, column = np.unravel_index(bad.argmax(), bad.shape)
-        raise InputError(
-            f"{place} has {kind} in {counted(bad.sum(), 'cell')}, first {str(table.iat[row, column])!r} at "
-            f"sample {table.index[row]!r}, feature {table.columns[column]!r}. "
-            "Replace them with numbers, or leave them empty."
-        )

@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     {"errors", "display", "limits", "spreadsheet"},
-    {"cohort", "outcomes"},
+    {"tables", "cohort", "outcomes"},
     {"preprocessing"},
     {"data_loaders", "simulate"},
     {"sampling", "storage"},

@@ -4,10 +4,10 @@ import re
 
 import pandas as pd
 
-from omicsbnp.cohort import with_text_labels
 from omicsbnp.errors import InputError, check_count, counted, name_some
 from omicsbnp.outcomes import is_placeholder
 from omicsbnp.partitions.labels import UNASSIGNED
+from omicsbnp.tables import with_text_labels
 
 MIN_TESTED = 5  # patients in a group
 

@@ -21,7 +21,8 @@ from omicsbnp.report.parameters import MODELS, TEMPLATES, ReportParameters
 from omicsbnp.report.progress import ProgressLines, say
 from omicsbnp.report.reading import read_data
 from omicsbnp.report.saved_fits import SavedFit, load_fits, outcome_of, parameters_of
-from omicsbnp.selection.response import Covariates, read_response
+from omicsbnp.selection.covariates import Covariates
+from omicsbnp.selection.response import read_response
 
 _CONNECT_SECONDS = 10
 _ENDPOINT_TITLES = {
