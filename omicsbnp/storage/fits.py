@@ -41,7 +41,7 @@ def load(path: str | PathLike[str]) -> Any:
             raise KeyError(tree.attrs["model"])
         model = getattr(omicsbnp, tree.attrs["model"])(**json.loads(tree.attrs["settings"]))
         schedules, setup, traces = read_run(tree)
-        cohort, inputs = _read_cohort(tree.children["cohort"]), netcdf.dataset_arrays(tree.children["inputs"])
+        cohort, inputs = _read_cohort(tree.children["cohort"]), tree.children["inputs"].arrays
         return model.result_type(model, cohort, int(tree.attrs["seed"]), schedules, inputs, setup, traces)
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} is an omicsbnp fit with a part missing or changed ({error}).") from error
@@ -63,19 +63,19 @@ def _cohort_groups(cohort: Cohort) -> dict[str, xr.Dataset]:
     return groups
 
 
-def _read_cohort(group: xr.DataTree) -> Cohort:
+def _read_cohort(group: netcdf.Group) -> Cohort:
     about = json.loads(group.attrs["about"])
     tables, fitted = {}, {}
     for index, name in enumerate(about["platforms"]):
         parts = group.children[f"platform_{index}"].children
-        tables[name] = netcdf.dataset_matrix(parts["prepared"])
+        tables[name] = netcdf.read_matrix(parts["prepared"])
         fitted[name] = FittedPlatform(
             parts["prepared"].attrs["transform"],
-            netcdf.dataset_matrix(parts["reference"], columns="feature"),
-            netcdf.dataset_matrix(parts["moments"], rows="feature"),
-            netcdf.dataset_matrix(parts["imputed"], rows="sample")["share"].rename(None),
+            netcdf.read_matrix(parts["reference"], columns="feature"),
+            netcdf.read_matrix(parts["moments"], rows="feature"),
+            netcdf.read_matrix(parts["imputed"], rows="sample")["share"].rename(None),
         )
-    clinical = netcdf.dataset_mixed_table(group.children["clinical"])
+    clinical = netcdf.read_mixed_table(group.children["clinical"])
     return Cohort(
         tables,
         clinical,

@@ -6,9 +6,10 @@ import os
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5netcdf
+import h5py
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -17,6 +18,14 @@ from omicsbnp.errors import InputError
 from omicsbnp.sampling.chains import Arrays
 
 FORMAT_VERSION = 1
+
+
+class Group(NamedTuple):
+    """A part of a file that has been read."""
+
+    attrs: dict[str, Any]
+    arrays: Arrays
+    children: dict[str, "Group"]
 
 
 def write_file(path: Path, kind: str, attrs: Mapping[str, str], groups: Mapping[str, xr.Dataset]) -> None:
@@ -48,22 +57,35 @@ def remove_partial_files(path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def read_file(path: Path, kind: str) -> xr.DataTree:
+def read_file(path: Path, kind: str) -> Group:
     """Read a file that `write_file` wrote, or say what else it is."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     try:
-        tree = xr.load_datatree(path, engine="h5netcdf", decode_times=False, phony_dims="sort")
+        with h5py.File(path) as file:  # xarray would spend most of its time on the dimensions' names
+            found, version = str(file.attrs.get("format")), np.squeeze(file.attrs.get("format_version", 0))
+            if found == f"omicsbnp {kind}" and version <= FORMAT_VERSION:
+                return _read_group(file)
     except (OSError, ValueError, KeyError, RuntimeError) as error:
         raise InputError(f"{path} is cut short, damaged, or not an omicsbnp {kind} ({error}).") from error
-    if (found := tree.attrs.get("format")) != f"omicsbnp {kind}":
-        other = f"an {found}" if str(found).startswith("omicsbnp") else "another program's netCDF file"
+    if found != f"omicsbnp {kind}":
+        other = f"an {found}" if found.startswith("omicsbnp") else "another program's netCDF file"
         raise InputError(f"{path} is not an omicsbnp {kind}: it is {other}.")
-    if (version := tree.attrs["format_version"]) > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {version}, and this omicsbnp reads up to {FORMAT_VERSION}. Upgrade omicsbnp."
-        )
-    return tree
+    raise InputError(
+        f"{path} has format version {version}, and this omicsbnp reads up to {FORMAT_VERSION}. Upgrade omicsbnp."
+    )
+
+
+def _read_group(stored: h5py.Group) -> Group:
+    group = Group({name: np.squeeze(value).tolist() for name, value in stored.attrs.items()}, {}, {})
+    for name, item in stored.items():
+        if isinstance(item, h5py.Group):
+            group.children[name] = _read_group(item)
+        elif h5py.check_string_dtype(item.dtype):
+            group.arrays[name] = item.asstr()[...].astype(str)
+        elif not item.is_scale:
+            group.arrays[name] = item[...].astype(bool) if item.attrs.get("dtype") == "bool" else item[...]
+    return group
 
 
 def arrays_dataset(arrays: Mapping[str, Any], **attrs: str) -> xr.Dataset:
@@ -79,21 +101,15 @@ def arrays_dataset(arrays: Mapping[str, Any], **attrs: str) -> xr.Dataset:
     return dataset
 
 
-def dataset_arrays(group: xr.DataTree) -> Arrays:
-    """Return the arrays that `arrays_dataset` stored."""
-    arrays = {str(name): variable.to_numpy() for name, variable in group.data_vars.items()}
-    return {name: values.astype(str) if values.dtype == object else values for name, values in arrays.items()}
-
-
 def matrix_dataset(table: pd.DataFrame, **attrs: str) -> xr.Dataset:
     """Return a numeric table with text labels as a group."""
     rows, columns = (labels.to_numpy(dtype=str) for labels in table.axes)
     return arrays_dataset({"cells": table.to_numpy(), "rows": rows, "columns": columns}, **attrs)
 
 
-def dataset_matrix(group: xr.DataTree, rows: str | None = None, columns: str | None = None) -> pd.DataFrame:
+def read_matrix(group: Group, rows: str | None = None, columns: str | None = None) -> pd.DataFrame:
     """Return the table that `matrix_dataset` stored, with these names on its axes."""
-    arrays = dataset_arrays(group)
+    arrays = group.arrays
     axes = (
         pd.Index(arrays["rows"], name=rows, dtype=str),
         pd.Index(arrays["columns"], name=columns, dtype=str),
@@ -109,9 +125,9 @@ def mixed_table_dataset(table: pd.DataFrame) -> xr.Dataset:
     return arrays_dataset({"parquet": np.frombuffer(content, np.uint8)})
 
 
-def dataset_mixed_table(group: xr.DataTree) -> pd.DataFrame:
+def read_mixed_table(group: Group) -> pd.DataFrame:
     """Return the table that `mixed_table_dataset` stored."""
-    return pd.read_parquet(io.BytesIO(dataset_arrays(group)["parquet"].tobytes()))
+    return pd.read_parquet(io.BytesIO(group.arrays["parquet"].tobytes()))
 
 
 def _storable(column: pd.Series) -> pd.Series:

@@ -8,7 +8,7 @@ import xarray as xr
 
 from omicsbnp.sampling.chains import Arrays, Chain, Schedule, Trace
 from omicsbnp.sampling.result import Result
-from omicsbnp.storage.netcdf import arrays_dataset, dataset_arrays
+from omicsbnp.storage.netcdf import Group, arrays_dataset
 
 
 def to_json(value: object) -> str:
@@ -32,7 +32,7 @@ def run_groups(fit: Result) -> dict[str, xr.Dataset]:
     return groups
 
 
-def read_run(tree: xr.DataTree) -> tuple[dict[str, Schedule], Arrays, dict[str, Trace]]:
+def read_run(tree: Group) -> tuple[dict[str, Schedule], Arrays, dict[str, Trace]]:
     """Return the schedules, setup and traces that `run_groups` stored."""
     run = tree.children["run"]
     schedules = {stage: Schedule(**lengths) for stage, lengths in json.loads(run.attrs["schedules"]).items()}
@@ -41,6 +41,6 @@ def read_run(tree: xr.DataTree) -> tuple[dict[str, Schedule], Arrays, dict[str, 
         if stage in run.children:
             groups = run.children[stage].children
             ends = [groups[f"chain_{index}"] for index in range(schedule.chains)]
-            chains = [Chain(dataset_arrays(end), json.loads(end.attrs["generator"])) for end in ends]
-            traces[stage] = Trace(chains, dataset_arrays(groups["draws"]))
-    return schedules, dataset_arrays(run.children["setup"]), traces
+            chains = [Chain(end.arrays, json.loads(end.attrs["generator"])) for end in ends]
+            traces[stage] = Trace(chains, groups["draws"].arrays)
+    return schedules, run.children["setup"].arrays, traces
