@@ -6,6 +6,7 @@ import pandas as pd
 from omicsbnp.clinical.groups import left_out_note, matched_groups, untested_groups
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import InputError, check_count
+from omicsbnp.mixture.views import sums_by_group
 from omicsbnp.partitions.labels import UNASSIGNED
 from omicsbnp.preprocessing import prepare
 
@@ -46,15 +47,24 @@ def markers(
             notes.append(f"{name}: there are not two groups to compare.")
             continue
         notes += left_out_note(f"the {name} markers", left_out)
-        values = table.loc[measured.index].to_numpy(dtype=float)
-        for group in measured.cat.categories.difference(list(left_out)):
-            inside = (measured == group).to_numpy()
-            effect, mean, mean_rest = _hedges_g(values[inside], values[~inside])
-            best = np.argsort(-np.abs(effect), kind="stable")[:top]
-            rows += [
-                (group, name, table.columns[j], effect[j], mean[j], mean_rest[j], inside.sum())
-                for j in best[np.isfinite(effect[best])]
-            ]
+        values, codes = table.loc[measured.index].to_numpy(), measured.cat.codes.to_numpy()
+        effects, means, means_rest = _hedges_g(values, codes, len(order.categories))
+        for code, group in enumerate(order.categories):
+            if group not in left_out:
+                best = np.argsort(-np.abs(effects[code]), kind="stable")[:top]
+                size = np.sum(codes == code)
+                rows += [
+                    (
+                        group,
+                        name,
+                        table.columns[j],
+                        effects[code, j],
+                        means[code, j],
+                        means_rest[code, j],
+                        size,
+                    )
+                    for j in best[np.isfinite(effects[code, best])]
+                ]
     found = pd.DataFrame(rows, columns=_MARKER_COLUMNS).astype({"group": order})
     found = found.sort_values("group", kind="stable", ignore_index=True)
     found["group"] = found["group"].cat.remove_unused_categories()
@@ -91,13 +101,18 @@ def _groups_in(labels: pd.Series, cohort: Cohort) -> tuple[pd.Series, list[str]]
     return matched_groups(labels, cohort.samples, "the cohort")
 
 
-def _hedges_g(inside: np.ndarray, outside: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each feature's standardised difference, NaN if it is constant, and the two means."""
-    total = len(inside) + len(outside)
-    means = inside.mean(axis=0), outside.mean(axis=0)
-    difference = means[0] - means[1]
-    within = (len(inside) * inside.var(axis=0) + len(outside) * outside.var(axis=0)) / (total - 2)
-    overall = within + difference**2 * len(inside) * len(outside) / total**2
-    varies = (inside != inside[0]).any(axis=0) | (outside != inside[0]).any(axis=0)
-    sd = np.sqrt(np.where(varies, np.maximum(within, _SD_FLOOR**2 * overall), np.nan))
-    return (1 - 3 / (4 * total - 9)) * difference / sd, *means
+def _hedges_g(
+    values: np.ndarray, codes: np.ndarray, groups: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return groups × features: the standardised difference from the rest, NaN if constant, and the two means."""
+    total, origin = len(values), values[0].astype(float)
+    shifted = values - origin  # so that a constant feature is exactly 0
+    sizes, sums = sums_by_group(shifted, codes, groups)
+    inside, whole = sizes[:, None], sums.sum(axis=0)
+    squares = np.einsum("ij,ij->j", shifted, shifted) - whole**2 / total
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean, mean_rest = sums / inside, (whole - sums) / (total - inside)
+        between = (mean - mean_rest) ** 2 * inside * (total - inside) / total
+        within = (squares - between) / (total - 2)
+        sd = np.sqrt(np.maximum(within, _SD_FLOOR**2 * (within + between / total)))
+        return (1 - 3 / (4 * total - 9)) * (mean - mean_rest) / sd, origin + mean, origin + mean_rest
