@@ -27,7 +27,7 @@ from omicsbnp.data_loaders.samples import align_barcodes
 from omicsbnp.data_loaders.scverse import read_scverse, scverse_tables
 from omicsbnp.data_loaders.survival import SurvivalOptions, add_survival
 from omicsbnp.data_loaders.survival_names import find_overall, survival_columns
-from omicsbnp.errors import InputError, check_choice, listed, name_some
+from omicsbnp.errors import InputError, as_list, check_choice, name_some
 
 T = TypeVar("T")
 ByName: TypeAlias = T | Mapping[str, T] | None
@@ -215,7 +215,7 @@ class Study:
             )
         if twins := {name for name in self._offered if self._offered.count(name) > 1}:
             raise InputError(f"Several platforms are named {name_some(sorted(twins))}. Remove or rename one.")
-        names = listed(platforms or self._offered)
+        names = as_list(platforms or self._offered)
         for name in names:
             check_choice("Each of platforms", name, self._offered)
         return list(dict.fromkeys(names))

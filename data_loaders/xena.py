@@ -13,7 +13,7 @@ from omicsbnp.cohort import Cohort
 from omicsbnp.data_loaders.files import FilePath
 from omicsbnp.data_loaders.orientation import FEATURES_IN_ROWS
 from omicsbnp.data_loaders.readers import read_cohort
-from omicsbnp.errors import InputError, check_choice, listed, name_some
+from omicsbnp.errors import InputError, as_list, check_choice, name_some
 
 HUB = "https://tcga-xena-hub.s3.us-east-1.amazonaws.com"
 DATASETS = {
@@ -61,7 +61,7 @@ def fetch_tcga(
     code = str(cohort).upper().removeprefix("TCGA-")
     if code not in COHORTS:
         raise InputError(f"TCGA has no cohort {cohort!r}. Choose one of {name_some(COHORTS, len(COHORTS))}.")
-    names = listed(platforms)
+    names = as_list(platforms)
     for name in names or [""]:
         check_choice("Each of platforms", name, DATASETS)
     hub = (hub or os.environ.get("OMICSBNP_XENA_HUB") or HUB).rstrip("/")

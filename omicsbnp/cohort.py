@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from omicsbnp.display import summary_html
-from omicsbnp.errors import InputError, check_choice, counted, listed, name_some
+from omicsbnp.errors import InputError, as_list, check_choice, counted, name_some
 from omicsbnp.tables import numeric_table, with_text_labels
 
 if TYPE_CHECKING:
@@ -74,12 +74,14 @@ class Cohort:
         self, samples: Iterable[str] | None = None, *, platforms: Iterable[str] | None = None
     ) -> Cohort:
         """Return the cohort with only these samples and platforms."""
-        wanted = self.samples if samples is None else pd.Index([str(sample) for sample in listed(samples)])
+        wanted = self.samples if samples is None else pd.Index([str(sample) for sample in as_list(samples)])
         if len(unknown := wanted.difference(self.samples)):
             raise InputError(f"The cohort has no samples named {name_some(unknown)}.")
-        tables = {
-            name: self.platform(name) for name in (self.platforms if platforms is None else listed(platforms))
-        }
+        tables = (
+            self.platforms
+            if platforms is None
+            else {name: self.platform(name) for name in as_list(platforms)}
+        )
         kept = {name: table[table.index.isin(wanted)] for name, table in tables.items()}
         kept = {name: table for name, table in kept.items() if len(table)}
         if not kept:

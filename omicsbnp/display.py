@@ -5,6 +5,8 @@ from html import escape
 
 import pandas as pd
 
+SIGNIFICANT = 0.05  # the p-value below which a plot or a report marks a finding
+
 
 def summary_html(title: str, table: pd.DataFrame | None = None, lines: Iterable[str] = ()) -> str:
     """Return a title, an optional table and a list of remarks, all escaped."""

@@ -7,7 +7,6 @@ owner to that path, and works as a bookmark or through an SSH tunnel.
 import os
 import webbrowser
 from pathlib import Path
-from typing import Any
 
 from tornado.web import RequestHandler
 
@@ -22,11 +21,9 @@ class Doorway(RequestHandler):
         self._secret = secret
 
     def prepare(self) -> None:
-        connection: Any = self.request.connection
+        socket = self.request.connection.stream.socket  # type: ignore[union-attr]
         is_plain = self.request.path == "/" and self.request.host_name in (HOST, "localhost")
-        if is_plain and _is_own(
-            connection.stream.socket.getpeername(), connection.stream.socket.getsockname()
-        ):
+        if is_plain and _is_own(socket.getpeername(), socket.getsockname()):
             self.redirect(f"/{self._secret}/")
         else:
             self.set_status(403)

@@ -12,9 +12,9 @@ def fit_name(fit: Result) -> str:
     return {"TWL": "twl", "Bicluster": "bic", "Selection": "sel"}[type(fit.model).__name__]
 
 
-def fullest_platform(fit: Any) -> str | None:
-    """Return the platform to show first: that with the most samples, if the fit has platforms."""
-    return max(getattr(fit, "platforms", []), key=lambda name: len(fit.cohort.platforms[name]), default=None)
+def fullest_platform(fit: Result | None) -> str | None:
+    """Return the platform to show first: that with the most samples."""
+    return None if fit is None else max(fit.platforms, key=lambda name: len(fit.cohort.platforms[name]))
 
 
 def clustering_of(fit: Any, platform: str) -> Clustering:

@@ -16,8 +16,8 @@ from omicsbnp.cohort import Cohort
 from omicsbnp.data_loaders.samples import DUPLICATE_POLICIES, SAMPLE_TYPES
 from omicsbnp.data_loaders.survival_names import DAYS_IN
 from omicsbnp.errors import InputError, check_choice
-from omicsbnp.plots.features import all_moments
 from omicsbnp.preprocessing import TRANSFORMS, prepare
+from omicsbnp.preprocessing.pipeline import all_moments
 from omicsbnp.widgets import forms, markup, panes
 from omicsbnp.widgets.component import Component, choice, choices, load_extension
 from omicsbnp.widgets.detection import cohort_html, files_html, folder_entries

@@ -146,7 +146,7 @@ class Monitor(Component):
             return
         self._verdict.object = chains.verdict_html(fit, self.running)
         self._offer("stage", {"main": None} | {name: name for name in fit.traces})
-        self._offer("platform", getattr(fit, "platforms", []), fullest_platform(fit))
+        self._offer("platform", fit.platforms, fullest_platform(fit))
         self._stage.visible, self._platform.visible = len(fit.schedules) > 1, isinstance(fit.model, TWL)
         self._burn_in.disabled = self.running or self.fit is None
         self.param.burn_in.softbounds = 0, max(self._longest_burn_in(fit), 1)

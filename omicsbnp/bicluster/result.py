@@ -15,7 +15,7 @@ from omicsbnp.bicluster.features import AVERAGED_DRAWS, Features, powered_views
 from omicsbnp.bicluster.notes import model_notes
 from omicsbnp.bicluster.probes import least_squares_partition, thinned
 from omicsbnp.cohort import Cohort
-from omicsbnp.errors import InputError, check_choice, listed, name_some
+from omicsbnp.errors import InputError, as_list, check_choice, name_some
 from omicsbnp.limits import require_memory
 from omicsbnp.mixture.pilot import feature_spread
 from omicsbnp.mixture.views import View, standardised
@@ -103,7 +103,7 @@ class BiclusterResult(Result):
     def probe_similarity(self, platform: str, probes: Sequence[str] | None = None) -> pd.DataFrame:
         """Return, for all or the chosen probes, the share of draws in which two are in one cluster."""
         known = self._table(platform).columns
-        chosen = known if probes is None else pd.Index(listed(probes))
+        chosen = known if probes is None else pd.Index(as_list(probes))
         if len(unknown := chosen.difference(known)) or not len(chosen):
             raise InputError(
                 f"Choose among the probes in fit.modelled({platform!r}), not {name_some(unknown) or 'none'}."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from omicsbnp.clinical.groups import as_groups
-from omicsbnp.errors import InputError, check_choice, counted, listed, name_some
+from omicsbnp.errors import InputError, as_list, check_choice, counted, name_some
 from omicsbnp.outcomes import endpoints, is_placeholder
 
 _MAX_CODES = 12  # whole numbers with no more distinct values than this are taken as codes
@@ -36,7 +36,7 @@ def typed_columns(
     """Return every column with its kind. Those named in `categorical` and `numeric` are taken as told."""
     told = {}
     for kind, names in (("categorical", categorical), ("numeric", numeric)):
-        for name in listed(names):
+        for name in as_list(names):
             check_choice(f"Each column in {kind}", name, clinical.columns)
             told[name] = kind
     survival = {name for pair in endpoints(clinical).values() for name in pair}

@@ -18,7 +18,7 @@ from omicsbnp.clinical.groups import (
     untested_groups,
 )
 from omicsbnp.display import p_equals, summary_html
-from omicsbnp.errors import check_between, counted, listed, name_some
+from omicsbnp.errors import as_list, check_between, counted, name_some
 from omicsbnp.outcomes import survival_outcome
 
 _FEW_EVENTS = 10
@@ -88,7 +88,7 @@ class GroupSurvival:
 
         Past a group's last follow-up its survival is unknown, and NaN, unless the curve has reached zero.
         """
-        chosen = listed(times)
+        chosen = as_list(times)
         for time in chosen:
             check_between("Each time", time, 0)
         wanted, tables = np.array(chosen, dtype=float), []

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from itertools import combinations
 from typing import Unpack
 
@@ -41,6 +40,7 @@ class Clustering:
         self.samples = samples
         self.draws = draws
         self.views = dict(views)
+        self._shares: np.ndarray | None = None
         self._trees: dict[tuple[str, str], Tree] = {}
         self._estimates: dict[str, np.ndarray] = {}
 
@@ -81,10 +81,14 @@ class Clustering:
         if (height := cut.get("height")) is not None:
             return height
         if (k := cut.get("k")) is not None:
-            return self.tree(linkage, cut.get("method", "vi")).height_for_groups(k, self._min_size(cut))
+            return self.tree(linkage, cut.get("method", "vi")).height_for_groups(k, self.min_size(**cut))
         if (grouped := cut.get("grouped")) is not None:
             return self.tree(linkage, cut.get("method", "vi")).height_for_share(grouped)
         return GROUP_HEIGHT if linkage == "groups" else None
+
+    def min_size(self, **cut: Unpack[Cut]) -> int:
+        """Return the size below which these options leave a group unassigned."""
+        return cut.get("min_size") or default_min_size(len(self.samples))
 
     def labels(self, **cut: Unpack[Cut]) -> pd.Series:
         """Return each sample's group: "1" is the largest, and the rest of the samples are "unassigned"."""
@@ -93,10 +97,10 @@ class Clustering:
             groups = self._estimate(method)
         else:
             groups = self.tree(cut.get("linkage", "groups"), method).groups(height)
-        labels = named_groups(groups, self.samples, min_size=self._min_size(cut), keep=cut.get("keep") or k)
+        labels = named_groups(groups, self.samples, min_size=self.min_size(**cut), keep=cut.get("keep") or k)
         if k is not None and (found := len(group_codes(labels)[1])) < (cut.get("keep") or k):
             warnings.warn(
-                f"{self.name}: no cut has {k} groups of at least {counted(self._min_size(cut), 'sample')}; the "
+                f"{self.name}: no cut has {k} groups of at least {counted(self.min_size(**cut), 'sample')}; the "
                 f"most is {found}. Fit with n_clusters={k} or a higher resolution for more.",
                 stacklevel=2,
             )
@@ -168,14 +172,15 @@ class Clustering:
         return summary_html(self._title(), self.groups())
 
     def _title(self) -> str:
-        small = f"groups under {default_min_size(len(self.samples))} are {UNASSIGNED}"
+        small = f"groups under {self.min_size()} are {UNASSIGNED}"
         return f"Clustering of {counted(len(self.samples), 'sample')} ({self.name}); {small}"
 
-    @cached_property
+    @property
     def _similarity(self) -> np.ndarray:
-        return similarity_matrix(
-            self.thinned_draws(max(_FEWEST_DRAWS, _PAIR_DRAWS // len(self.samples) ** 2))
-        )
+        if self._shares is None:  # in Python 3.11, cached_property would make all clusterings take turns
+            draws = self.thinned_draws(max(_FEWEST_DRAWS, _PAIR_DRAWS // len(self.samples) ** 2))
+            self._shares = similarity_matrix(draws)
+        return self._shares
 
     def _estimate(self, method: str) -> np.ndarray:
         check_choice("method", method, ("vi", "dahl"))
@@ -186,9 +191,6 @@ class Clustering:
                 groups = least_squares_draw(self.draws, self._similarity)
             self._estimates[method] = np.unique(groups, return_inverse=True)[1]
         return self._estimates[method]
-
-    def _min_size(self, cut: Cut) -> int:
-        return cut.get("min_size") or default_min_size(len(self.samples))
 
 
 def worst_chain_agreement(clusterings: Iterable[Clustering]) -> pd.Series:

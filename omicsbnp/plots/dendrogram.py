@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from bokeh.models import CustomJS
 
-from omicsbnp.partitions import UNASSIGNED, Clustering, Cut, Tree, default_min_size
+from omicsbnp.partitions import UNASSIGNED, Clustering, Cut, Tree
 from omicsbnp.partitions.similarity import evenly_spaced
 from omicsbnp.plots import marks, theme
 from omicsbnp.plots.annotations import GUTTER, ROOM_PER_LETTER, STRIP_HEIGHT, Strips, subtype_strip
@@ -109,7 +109,7 @@ class SimilarityView:
 
     def _let_move(self, plot: Any, overlay: hv.Overlay, cut: Cut) -> None:
         line, strip, names = (layer.handles["source"] for layer in list(plot.subplots.values())[-3:])
-        line.tags = [cut.get("min_size") or default_min_size(self._count), cut.get("keep")]
+        line.tags = [self._clustering.min_size(**cut), cut.get("keep")]
         if "mover" in plot.handles:
             return
         colours = [*theme.SUBTYPE_COLOURS, theme.GREY]

@@ -2,15 +2,12 @@
 
 import holoviews as hv
 import numpy as np
-import pandas as pd
 
 from omicsbnp.cohort import Cohort
-from omicsbnp.errors import InputError
 from omicsbnp.plots import marks, theme
 from omicsbnp.plots.frames import arrange, frame
 from omicsbnp.plots.ticks import padded
-from omicsbnp.preprocessing.filters import feature_moments
-from omicsbnp.preprocessing.fitted import learn_transform
+from omicsbnp.preprocessing.pipeline import all_moments
 
 _BINS = 40
 _VALUES_COUNTED = 200_000
@@ -29,16 +26,6 @@ def kept_features(raw: Cohort, prepared: Cohort, platform: str) -> hv.Layout:
         _histogram(values, np.ones(len(values), bool), "What the model sees", "Value", "Cells"),
     ]
     return arrange(frames, columns=3)
-
-
-def all_moments(raw: Cohort, prepared: Cohort, platform: str) -> pd.DataFrame:
-    """Return every raw feature's `mean` and `sd`, under the transform that the prepared cohort has."""
-    if prepared.preprocessing is None:
-        raise InputError("The second cohort must be what prepare made of the first.")
-    table = raw.platform(platform)
-    fitted = learn_transform(prepared.preprocessing.platforms[platform].transform, table)
-    _, mean, sd = feature_moments(fitted.transformed(platform, table).to_numpy())
-    return pd.DataFrame({"mean": mean, "sd": sd}, table.columns)
 
 
 def _histogram(values: np.ndarray, is_kept: np.ndarray, title: str, xlabel: str, ylabel: str) -> hv.Overlay:

@@ -4,14 +4,13 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 
-from omicsbnp.display import p_equals
+from omicsbnp.display import SIGNIFICANT, p_equals
 from omicsbnp.partitions.similarity import evenly_spaced
 from omicsbnp.plots import marks, theme
 from omicsbnp.plots.frames import frame, notice
 from omicsbnp.plots.ticks import named_ticks, padded, round_ticks, shortened
 
 _ROW_HEIGHT = 21  # pixels
-SIGNIFICANT = 0.05
 _SIGNIFICANCE_KEY = {f"adjusted p < {SIGNIFICANT}": theme.ACCENT, "could be chance": theme.RULE}
 _MAX_PATIENTS = 500
 _MARKER_NAMES, _MARKER_BARS, _MARKER_PANEL = 118, 140, 270  # widths in pixels

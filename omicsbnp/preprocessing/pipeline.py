@@ -89,6 +89,16 @@ def prepare(
     )
 
 
+def all_moments(raw: Cohort, prepared: Cohort, platform: str) -> pd.DataFrame:
+    """Return every raw feature's `mean` and `sd`, under the transform that the prepared cohort has."""
+    if prepared.preprocessing is None:
+        raise InputError("The second cohort must be what prepare made of the first.")
+    table = raw.platform(platform)
+    fitted = learn_transform(prepared.preprocessing.platforms[platform].transform, table)
+    _, mean, sd = feature_moments(fitted.transformed(platform, table).to_numpy())
+    return pd.DataFrame({"mean": mean, "sd": sd}, table.columns)
+
+
 def require_enough_samples(platform: str, table: pd.DataFrame) -> None:
     """Refuse a platform too small to estimate a variance and clusters from."""
     if len(table) < MIN_SAMPLES:

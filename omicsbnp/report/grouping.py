@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from omicsbnp.errors import counted
-from omicsbnp.partitions import UNASSIGNED, Clustering, default_min_size
+from omicsbnp.partitions import UNASSIGNED, Clustering
 from omicsbnp.report.wording import percent
 
 _TREES_AT_ONCE = 2  # each needs memory for samples × samples
@@ -40,7 +40,7 @@ class Grouping:
         self.cautions = sorted({str(each.message) for each in caught if each.category is UserWarning})
         self.sizes = self.labels.value_counts(sort=False).drop(UNASSIGNED, errors="ignore")
         self.unassigned = int(len(self.labels) - self.sizes.sum())
-        self.min_size: int = cut.get("min_size") or default_min_size(len(self.labels))
+        self.min_size = clustering.min_size(**cut)
 
     @property
     def title(self) -> str:

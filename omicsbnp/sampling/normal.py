@@ -1,6 +1,7 @@
 """The upper tail of the standard normal law, in a form that vectorises and never underflows."""
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import erfcx
@@ -14,9 +15,9 @@ _PIVOT, _DEGREE = 5.0, 14
 def _tail_polynomial() -> np.ndarray:
     """Interpolate (u + pivot)·exp(u²/2)·P(Z > u), which is smooth in t = (u − pivot)/(u + pivot) for u ≥ 0."""
 
-    def smooth(t: np.ndarray) -> np.ndarray:
+    def smooth(t: np.ndarray) -> Any:
         u = _PIVOT * (1 + t) / (1 - t)
-        return np.asarray((u + _PIVOT) * erfcx(u / math.sqrt(2)) / 2)
+        return (u + _PIVOT) * erfcx(u / math.sqrt(2)) / 2
 
     chebyshev = np.polynomial.chebyshev
     return chebyshev.cheb2poly(chebyshev.chebinterpolate(smooth, _DEGREE))[::-1].copy()

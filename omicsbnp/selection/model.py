@@ -11,12 +11,12 @@ import numpy as np
 from omicsbnp.cohort import Cohort
 from omicsbnp.errors import (
     InputError,
+    as_list,
     check_between,
     check_choice,
     check_count,
     check_positive,
     counted,
-    listed,
 )
 from omicsbnp.sampling.chains import Arrays, Schedule
 from omicsbnp.sampling.model import Model, RunOptions, ready_to_fit
@@ -135,7 +135,7 @@ class Selection(Model[SelectionResult]):
                 f"Left out {counted(len(cohort.samples) - len(clinical), 'patient')} lacking a platform."
             )
         response, response_notes = read_response(clinical, time, event, outcome, event_codes)
-        covariates = listed(covariates)
+        covariates = as_list(covariates)
         if own := set(covariates) & ({time, event} if outcome is None else {outcome}):
             raise InputError(f"Column {own.pop()!r} is the outcome, so it cannot also be a covariate.")
         coding = Covariates.learn(clinical.loc[response.index], covariates)

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from omicsbnp.cohort import Cohort
-from omicsbnp.errors import InputError, check_between, check_choice, check_count, counted, listed, name_some
+from omicsbnp.errors import InputError, as_list, check_between, check_choice, check_count, counted, name_some
 from omicsbnp.sampling.chains import Arrays
 from omicsbnp.sampling.result import Result, predictions_for
 from omicsbnp.selection.candidates import probe_values
@@ -133,7 +133,7 @@ class SelectionResult(Result):
             raise InputError("This fit has a continuous outcome, not survival. Use predict_interval().")
         if times is None:
             times = np.linspace(0, np.exp(self.inputs["outcome"].max()), 101)
-        chosen = listed(times)
+        chosen = as_list(times)
         for time in chosen:
             check_between("Each time", time, 0)
         columns = pd.Index(chosen, dtype=float, name="time")

@@ -14,7 +14,7 @@ from omicsbnp.bicluster import Bicluster
 from omicsbnp.clinical.groups import by_id, matched_groups
 from omicsbnp.cohort import Cohort
 from omicsbnp.display import summary_html
-from omicsbnp.errors import InputError, check_count, check_options, counted, listed, name_some
+from omicsbnp.errors import InputError, as_list, check_count, check_options, counted, name_some
 from omicsbnp.outcomes import event_indicator
 from omicsbnp.preprocessing import prepare
 from omicsbnp.sampling.workers import map_with_bar
@@ -123,7 +123,7 @@ def cross_validate(
         "time": time,
         "event": event,
         "outcome": outcome,
-        "covariates": listed(covariates),
+        "covariates": as_list(covariates),
         "groups": groups,
         "event_codes": event_codes,
         **schedule,

@@ -5,9 +5,8 @@ import re
 import pandas as pd
 
 from omicsbnp import clinical, plots
-from omicsbnp.display import p_value
+from omicsbnp.display import SIGNIFICANT, p_value
 from omicsbnp.errors import counted
-from omicsbnp.plots.groups import SIGNIFICANT
 from omicsbnp.report.analysis import Analysis
 from omicsbnp.report.grouping import Grouping
 from omicsbnp.report.section import Section

@@ -7,10 +7,9 @@ from scipy.stats import false_discovery_control
 
 from omicsbnp import clinical, plots
 from omicsbnp.clinical import GroupSurvival
-from omicsbnp.display import p_equals, p_value
+from omicsbnp.display import SIGNIFICANT, p_equals, p_value
 from omicsbnp.errors import counted
 from omicsbnp.outcomes import endpoints, survival_outcome
-from omicsbnp.plots.groups import SIGNIFICANT
 from omicsbnp.report.analysis import Analysis, Endpoint
 from omicsbnp.report.grouping import Grouping
 from omicsbnp.report.section import Section
