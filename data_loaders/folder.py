@@ -26,7 +26,7 @@ from omicsbnp.data_loaders.grid import NotATable
 from omicsbnp.data_loaders.notation import is_text, looks_numeric
 from omicsbnp.data_loaders.survival_names import find_overall
 from omicsbnp.data_loaders.table import Table
-from omicsbnp.errors import InputError, name_some
+from omicsbnp.errors import InputError, as_list, name_some
 
 Source: TypeAlias = FilePath | Iterable[FilePath] | Mapping[str, FilePath | pd.DataFrame | Iterable[FilePath]]
 TableOpener: TypeAlias = Callable[[Path, str], Table]
@@ -96,9 +96,9 @@ def sort_files(source: Source, open_table: TableOpener) -> list[DataFile]:
             DataFile(Path(path).expanduser(), str(name), "clinical" if is_clinical_name(name) else "platform")
             for name, paths in source.items()
             if not isinstance(paths, pd.DataFrame)
-            for path in _as_list(paths)
+            for path in _checked_paths(paths)
         ]
-    paths = [Path(path).expanduser() for path in _as_list(source)]
+    paths = [Path(path).expanduser() for path in _checked_paths(source)]
     if absent := [path for path in paths if not path.exists()]:
         raise InputError(f"There is no file or folder {name_some(absent)}. Check the path.")
     files = []
@@ -129,9 +129,10 @@ def table_opener(sheet: str | Mapping[str, str] | None) -> TableOpener:
     return lru_cache(_TABLES_KEPT)(lambda path, name: Table(path, for_name(sheet, name)))
 
 
-def _as_list(paths: object) -> list:
-    listed = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else list(paths)
-    if isinstance(paths, pd.DataFrame) or not all(isinstance(path, str | os.PathLike) for path in listed):
+def _checked_paths(paths: object) -> list:
+    listed = as_list(paths)
+    are_paths = all(isinstance(path, str | os.PathLike) for path in listed)
+    if paths is None or isinstance(paths, pd.DataFrame) or not are_paths:
         raise InputError(
             f'Expected a folder, files, or a dict such as {{"expression": path}}, not {type(paths).__name__}.'
         )

@@ -98,14 +98,16 @@ def test_gaps_are_filled_from_similar_samples(rng):
     assert any("imputed 2 cells" in note for note in cohort.notes)
 
 
-@given(st.integers(2, 150), st.integers(1, 12), st.floats(0, 0.9), st.integers(0, 100))
-def test_imputation_matches_scikit_learn(samples, features, missing, seed):
+@given(
+    st.integers(2, 150), st.integers(1, 12), st.floats(0, 0.9), st.sampled_from([0, 9]), st.integers(0, 100)
+)
+def test_imputation_equals_scikit_learns(samples, features, missing, decimals, seed):
     rng = np.random.default_rng(seed)
-    values = rng.normal(50, 3, (samples, features))
+    values = rng.normal(50, 3, (samples, features)).round(decimals)
     gaps = rng.random(values.shape) < missing
     gaps[rng.integers(samples, size=features), range(features)] = False
     values[gaps] = np.nan
-    np.testing.assert_allclose(imputed(values), KNNImputer(n_neighbors=NEIGHBOURS).fit_transform(values))
+    np.testing.assert_array_equal(imputed(values), KNNImputer(n_neighbors=NEIGHBOURS).fit_transform(values))
 
 
 @given(st.sampled_from(list(TRANSFORMS)), st.integers(0, 100))
