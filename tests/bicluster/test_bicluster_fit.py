@@ -308,3 +308,9 @@ def test_other_processes_give_the_same_draws(cohort):
     with ProcessPoolExecutor(1, get_context("spawn")) as executor:
         remote = PRESETS["default"].fit(cohort, executor=executor, **RUN)
     assert_same_draws(remote, PRESETS["default"].fit(cohort, **RUN))
+
+
+@pytest.mark.parametrize(("samples", "draws"), [(100, 1500), (1000, 3000), (4000, 4500)])
+def test_larger_cohorts_keep_more_draws(samples, draws):
+    cohort = ob.simulate.gaussian_mixture(samples=samples, probes=3)
+    assert ob.Bicluster().usual_schedule(cohort).draws == draws

@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -87,3 +88,14 @@ def test_a_full_disk_loses_neither_the_checkpoint_nor_the_run(tmp_path, monkeypa
         finished("twl").save(path)
     assert path.read_bytes() == saved
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_checkpoint_of_format_version_1_always_resumes(tmp_path, monkeypatch):
+    """It holds 50 iterations on the cohort of the saved fit beside it. Never write it again."""
+    folder = Path(__file__).with_name("format_1")
+    path = shutil.copy(folder / "twl_checkpoint.nc", tmp_path)
+    firsts, advance = [], driver.advance_chain
+    monkeypatch.setattr(driver, "advance_chain", lambda *task: firsts.append(task[3]) or advance(*task))
+    saved = ob.load(folder / "twl.nc").cohort
+    fit = ob.TWL().fit(saved, chains=2, warmup=20, draws=80, progress=False, checkpoint=path)
+    assert (firsts, fit.iterations()) == ([50, 50], 100)
