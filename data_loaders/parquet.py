@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
@@ -33,13 +34,17 @@ class ParquetGrid(Grid):
             self.estimated_rows, schema = file.metadata.num_rows, file.schema_arrow
             stored_index = (schema.pandas_metadata or {}).get("index_columns", [])
             index = [name for name in stored_index if isinstance(name, str)]
+            # Evenly spaced numbers, as patients' often are, are stored as a rule and not as a column.
+            self._ranges = [each for each in stored_index if isinstance(each, dict) and each["name"]]
             self._names = [*index, *(name for name in schema.names if name not in index)]
-            self._first = next(self._batches(file), None) or schema.empty_table()
+            self._first = next(self._batches(file), None) or self._with_ids(schema.empty_table(), 0)
         self.read_head()
 
     def read_head(self, skipped: int = 0) -> None:
         """Fill the head, which then reaches past this many rows."""
-        header = clean_row(["" if name.startswith("__index_level_") else name for name in self._names])
+        header = clean_row(
+            ["" if name.startswith("__index_level_") else name for name in self._first.column_names]
+        )
         count = min(HEAD_ROWS, max(FEWEST_HEAD_ROWS, HEAD_BYTES // (8 * len(header))))
         self.head = [header, *self.rows(self._first.slice(0, skipped + count))]
 
@@ -69,8 +74,17 @@ class ParquetGrid(Grid):
     def _batches(self, file: pa.parquet.ParquetFile) -> Iterator[pa.Table]:
         width = len(self._names)
         cells = WHOLE_CELLS if self.estimated_rows * width <= WHOLE_CELLS else CHUNK_CELLS
+        first_row = 0
         for batch in file.iter_batches(max(HEAD_ROWS, cells // width)):
-            yield pa.Table.from_batches([batch.select(self._names)])
+            yield self._with_ids(pa.Table.from_batches([batch]), first_row)
+            first_row += len(batch)
+
+    def _with_ids(self, table: pa.Table, first_row: int) -> pa.Table:
+        table = table.select(self._names)
+        for rule in self._ranges:
+            ids = rule["start"] + rule["step"] * np.arange(first_row, first_row + len(table))
+            table = table.add_column(0, str(rule["name"]), pa.array(ids))
+        return table
 
 
 def _cast(table: pa.Table, kind: pa.DataType) -> pa.Table:

@@ -61,3 +61,15 @@ def test_a_fault_far_down_the_file_is_found(tmp_path):
     table.to_csv(path := tmp_path / "m.csv")
     with pytest.raises(InputError, match="'failed' at row 'f190'"):
         read_platform(path, max_features=5)
+
+
+@pytest.mark.parametrize("whole_cells", [10, 10**6])
+def test_a_parquet_file_keeps_consecutive_patient_numbers(whole_cells, tmp_path, monkeypatch):
+    for limit in ("WHOLE_CELLS", "CHUNK_CELLS"):
+        monkeypatch.setattr(parquet, limit, whole_cells)
+    ids = pd.RangeIndex(101, 1501, 2, name="patient")
+    table = pd.DataFrame(np.random.default_rng(0).integers(5000, size=(len(ids), 4)), ids).add_prefix("g")
+    table.to_parquet(path := tmp_path / "m.parquet")
+    found = read_platform(path, orientation="samples_in_rows")
+    assert list(found.index) == list(map(str, ids))
+    np.testing.assert_array_equal(found, table)
