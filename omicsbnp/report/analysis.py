@@ -58,24 +58,20 @@ class Analysis:
         origin: The files that it came from.
         endpoint: The survival endpoint, if there is one.
         fits: The fits so far, under "twl", "bicluster" and "selection".
-        saved: Those that were loaded, with their files.
         missing: Why there is no such fit, or no "survival".
     """
 
     def __init__(self, parameters: ReportParameters) -> None:
         given = self._given = parameters.anchored(Path.cwd())
         self.fits: dict[str, Any] = {}
-        self.saved: dict[str, SavedFit] = {}
+        self.saved: dict[str, SavedFit] = {}  # the loaded fits that the report keeps, with their files
         self.missing: dict[str, str] = {}
         if given.fits is None:
             self.cohort, self.origin = read_data(given)
             settled = replace(given, seed=1 if given.seed is None else given.seed)
         else:
             say("Loading the saved fits")
-            self.saved, self.origin = load_fits(Path(given.fits), given.template)
-            self.fits = {
-                name: self.saved[name].fit for name in TEMPLATES[given.template] if name in self.saved
-            }
+            self.fits, self.saved, self.origin = load_fits(Path(given.fits), given.template)
             self.cohort = next(iter(self.fits.values())).cohort
             settled = parameters_of(self.fits, self.origin, given)
         self.parameters = replace(settled, checkpoint=None, scheduler=None)

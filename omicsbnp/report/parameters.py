@@ -192,7 +192,7 @@ class ReportParameters:
                     f"cuts needs options for each clustering, as in {{expression: {{k: 3}}}}, not {name}: {cut!r}."
                 )
             try:
-                omicsbnp.partitions.check_cut(cut)  # type: ignore[arg-type]
+                omicsbnp.partitions.cuts.check_cut(cut)  # type: ignore[arg-type]
             except InputError as error:
                 raise InputError(f"cuts.{name}: {error}") from None
 

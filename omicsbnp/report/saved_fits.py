@@ -10,7 +10,7 @@ from omicsbnp.errors import InputError, name_some
 from omicsbnp.outcomes import endpoints
 from omicsbnp.report.checksums import checksums
 from omicsbnp.report.layout import FITS, FITS_ORIGIN
-from omicsbnp.report.parameters import DATA_PARAMETERS, TEMPLATES, ReportParameters, model_parameters
+from omicsbnp.report.parameters import DATA_PARAMETERS, MODELS, TEMPLATES, ReportParameters, model_parameters
 from omicsbnp.report.reading import Origin, described
 from omicsbnp.sampling.result import Result
 from omicsbnp.storage import load
@@ -40,10 +40,10 @@ def save_fits(
     (folder / FITS_ORIGIN).write_text(json.dumps(record, indent=1))
 
 
-def load_fits(path: Path, template: str) -> tuple[dict[str, SavedFit], Origin]:
-    """Return the fits in a file, a folder or a report's folder, and what is known of their origin.
+def load_fits(path: Path, template: str) -> tuple[dict[str, Result], dict[str, SavedFit], Origin]:
+    """Return the template's fits from a file, a folder or a report's folder; the fits to keep; and their origin.
 
-    They are the template's, and any others of the same report: a new report in its folder must not lose them.
+    Those to keep include the rest of the same report's, since a new report in its folder must not lose them.
     """
     path = path / FITS if (path / FITS).is_dir() else path
     found: dict[str, SavedFit] = {}
@@ -62,12 +62,19 @@ def load_fits(path: Path, template: str) -> tuple[dict[str, SavedFit], Origin]:
     if "twl" in used and "bicluster" in used and not _share_data(used["twl"].fit, used["bicluster"].fit):
         names = used["twl"].file.name, used["bicluster"].file.name
         raise InputError(f"The fits {name_some(names)} are of different cohorts.")
-    digests = checksums(each.file for each in found.values())
-    record = _record(path.parent if path.is_file() else path)
-    of_report = {name: each for name, each in found.items() if digests[each.file] in record["fits"]}
-    if used.keys() <= of_report.keys():
-        return of_report, Origin(record["parameters"], record["files"])
-    return used, Origin(None, described({each.file: digests[each.file] for each in used.values()}))
+    folder = path.parent if path.is_file() else path
+    record, beside = _record(folder), [folder / f"{name}.nc" for name in MODELS if name not in used]
+    digests, others = checksums(each.file for each in used.values()), checksums(filter(Path.is_file, beside))
+    kept = {
+        file.stem: found.get(file.stem) or SavedFit(load(file), file, _stamp(file))
+        for file, digest in others.items()
+        if digest in record["fits"]
+    }
+    is_recorded = all(digest in record["fits"] for digest in digests.values())
+    origin = (
+        Origin(record["parameters"], record["files"]) if is_recorded else Origin(None, described(digests))
+    )
+    return {name: each.fit for name, each in used.items()}, used | kept, origin
 
 
 def parameters_of(fits: Mapping[str, Result], origin: Origin, given: ReportParameters) -> ReportParameters:

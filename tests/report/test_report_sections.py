@@ -99,6 +99,16 @@ def test_the_fits_written_are_those_in_memory_whatever_became_of_their_files(sav
     assert again.fits["twl"].warmup() == 150
 
 
+@pytest.mark.parametrize("source", ["one file", "a changed fit"])
+def test_a_report_in_the_folder_of_its_fits_loses_none(source, saved, tmp_path):
+    out = shutil.copytree(saved, tmp_path / "out")
+    twl = out / "fits" / "twl.nc"
+    if source == "a changed fit":
+        ob.load(twl).with_warmup(150).save(twl)
+    Report(fitted(fits=twl if source == "one file" else out, template="twl")).write(out)
+    assert list(fitted(fits=out).fits) == ["twl", "bicluster", "selection"]
+
+
 def test_a_stray_fit_is_not_copied_or_mixed_in(saved, tmp_path):
     shutil.copy(saved / "fits" / "bicluster.nc", tmp_path)
     ob.TWL().fit(ob.Cohort({"a": clustered(3)}), progress=False, **SHORT).save(tmp_path / "other.nc")
