@@ -42,7 +42,6 @@ class Cutter(Component):
         cuts: The options of every clustering that has any, by name.
         strips: The clinical columns that are drawn beneath the tree.
         compare: The clinical column, or other platform, of the matching table.
-        beside: A column below that table, for another view.
     """
 
     fit: Any = param.ClassSelector(class_=(TWLResult, BiclusterResult))
@@ -60,7 +59,7 @@ class Cutter(Component):
     def __init__(self, fit: Result | None = None, **params: Any) -> None:
         self._plot = panes.LivePlot(self._cut_at, drag=True)
         self._groups = panes.text(width=SIDE_WIDTH - 16)
-        self.beside = pn.Column(width=SIDE_WIDTH)
+        self.beside = pn.Column(width=SIDE_WIDTH)  # below the table, for another view
         self._drawn: Any = None
         super().__init__()
         self.param.watch(self._keep_cut, list(_OPTIONS))

@@ -22,8 +22,7 @@ from omicsbnp.bicluster.axis import (
     survey,
     values_in,
 )
-from omicsbnp.bicluster.masses import draw_discount, draw_mass
-from omicsbnp.mixture.priors import SAMPLE_MASS, PitmanYor
+from omicsbnp.mixture.priors import SAMPLE_MASS, PitmanYor, draw_discount, draw_mass
 from omicsbnp.sampling.arithmetic import add_multiple
 from omicsbnp.sampling.compiled import allocating_step, kernel, step
 

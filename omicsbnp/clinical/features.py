@@ -51,7 +51,9 @@ def markers(
         effects, means, means_rest = _hedges_g(values, codes, len(order.categories))
         for code, group in enumerate(order.categories):
             if group not in left_out:
-                best = np.argsort(-np.abs(effects[code]), kind="stable")[:top]
+                best = np.argsort(-np.abs(effects[code]).round(9), kind="stable")[
+                    :top
+                ]  # ties keep their order
                 size = np.sum(codes == code)
                 rows += [
                     (

@@ -17,11 +17,11 @@ from omicsbnp.mixture.likelihood import (
     shift_sample,
 )
 from omicsbnp.mixture.moves import gibbs_sweep, split_or_merge, swap_labels
-from omicsbnp.mixture.priors import SAMPLE_MASS, PitmanYor, log_mass_prior, log_partition_probability
+from omicsbnp.mixture.priors import SAMPLE_MASS, draw_mass
 from omicsbnp.sampling.compiled import kernel, step
 from omicsbnp.sampling.variates import slice_step
 
-_SLICE_WIDTH = 2.0  # on the log scale of κ and α
+_SLICE_WIDTH = 2.0  # on the log scale of κ
 
 
 class Settings(NamedTuple):
@@ -84,7 +84,7 @@ def run_iterations(
             for view in range(len(kappa)):
                 update_kappa(evidence, sums, view, settings.max_clusters, prior_kappa[view], rng)
         if settings.learn_mass:
-            update_mass(labelling, rng)
+            mass[0] = draw_mass(mass[0], SAMPLE_MASS, np.zeros(1), labelling.size[:1], rng)
         _record(evidence, sums, labelling, draws, iteration)
 
 
@@ -106,19 +106,6 @@ def _kappa_log_density(log_kappa: float, given: tuple[Evidence, Sums, int, int, 
         if sums.size[view, label] > 0:
             value += log_marginal(evidence, sums, view, label, kappa)
     return float(evidence.power[view] * value - 0.5 * (log_kappa - centre) ** 2)
-
-
-@step
-def update_mass(labelling: Labelling, rng: np.random.Generator) -> None:
-    """Slice-sample the first partition's α under its Gamma prior × the Chinese restaurant process."""
-    start = math.log(labelling.mass[0])
-    labelling.mass[0] = math.exp(slice_step(_mass_log_density, labelling.size[0], start, _SLICE_WIDTH, rng))
-
-
-@step
-def _mass_log_density(log_mass: float, size: np.ndarray) -> float:
-    prior = PitmanYor(math.exp(log_mass), 0.0)
-    return log_mass_prior(log_mass, SAMPLE_MASS) + log_partition_probability(prior, size)
 
 
 @step

@@ -9,8 +9,8 @@ _CELLS_PER_BLOCK = 1_000_000
 
 def group_sums(view: View, codes: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each group's size and sum of scaled features. `codes` covers all samples; −1 is no group."""
-    sizes, sums = sums_by_group(view.values, codes[view.rows], groups)
-    return sizes, sums if view.binary else (sums - np.outer(sizes, view.centre)) / view.scale
+    # Centred first, as sums of large values in single precision would lose the groups' differences.
+    return sums_by_group(view.values if view.binary else view.scaled(), codes[view.rows], groups)
 
 
 def log_predictive(view: View, codes: np.ndarray, groups: int, new: np.ndarray) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""The Pitman-Yor prior on partitions, of which the Chinese restaurant process and finite mixtures are cases."""
+"""The Pitman-Yor prior on partitions, and the updates of its mass and discount.
+
+The Chinese restaurant process and finite mixtures are cases of it.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from omicsbnp.sampling.compiled import step
+from omicsbnp.sampling.variates import slice_step
 
 MASS_SHAPE = 2.0  # of every mass's Gamma prior
 SAMPLE_MASS = 1.0  # the mean of that prior, in a partition of samples
+_SLICE_WIDTH = 2.0
 
 
 class PitmanYor(NamedTuple):
@@ -44,6 +49,31 @@ def log_weight_of_split(discount: float, count: int, moved: int) -> float:
 
 
 @step
-def log_mass_prior(log_mass: float, mean: float) -> float:
-    """Return the log density of log α, up to a constant, where α is Gamma with this mean."""
-    return MASS_SHAPE * (log_mass - math.exp(log_mass) / mean)
+def draw_mass(
+    mass: float, prior_mean: float, signed: np.ndarray, sizes: np.ndarray, rng: np.random.Generator
+) -> float:
+    """Update the mass that some partitions share, given a signed discount and a row of sizes for each."""
+    given = (prior_mean, signed, sizes)
+    return math.exp(slice_step(_mass_log_density, given, math.log(mass), _SLICE_WIDTH, rng))
+
+
+@step
+def _mass_log_density(log_mass: float, given: tuple[float, np.ndarray, np.ndarray]) -> float:
+    prior_mean, signed, sizes = given
+    mass = math.exp(log_mass)
+    value = MASS_SHAPE * (log_mass - mass / prior_mean)
+    for index in range(len(signed)):
+        value += log_partition_probability(PitmanYor(mass, max(signed[index], 0.0)), sizes[index])
+    return value
+
+
+@step
+def draw_discount(signed: float, mass: float, size: np.ndarray, rng: np.random.Generator) -> float:
+    """Update u ~ U(−1, 1), whose positive part is a discount with the prior ½δ₀ + ½U(0, 1)."""
+    return slice_step(_discount_log_density, (mass, size), signed, _SLICE_WIDTH, rng)
+
+
+@step
+def _discount_log_density(signed: float, given: tuple[float, np.ndarray]) -> float:
+    mass, size = given
+    return log_partition_probability(PitmanYor(mass, max(signed, 0.0)), size) if -1 < signed < 1 else -np.inf

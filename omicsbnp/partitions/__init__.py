@@ -2,7 +2,7 @@
 
 from omicsbnp.partitions.agreement import adjusted_rand_index, rand_index
 from omicsbnp.partitions.clustering import Clustering
-from omicsbnp.partitions.cuts import Cut, check_cut
+from omicsbnp.partitions.cuts import Cut
 from omicsbnp.partitions.labels import UNASSIGNED, default_min_size, named_groups
 from omicsbnp.partitions.tree import LINKAGES, Tree
 
@@ -13,7 +13,6 @@ __all__ = [
     "Cut",
     "Tree",
     "adjusted_rand_index",
-    "check_cut",
     "default_min_size",
     "named_groups",
     "rand_index",

@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -220,3 +221,14 @@ def test_defaults_recover_the_authors_blocks(shared_data):
     fit = ob.TWL().fit(raw, **SHORT)
     for number, platform in enumerate(fit.platforms, 1):
         assert adjusted_rand_index(fit.labels(platform), raw.clinical[f"truth_{number}"]) >= 0.9
+
+
+def test_single_precision_with_large_means_predicts_as_double_does():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        1e5 + rng.normal(np.repeat([[0], [0.8]], 450, axis=0), 1, (900, 30)), dtype="float32"
+    )
+    raw = ob.Cohort({"x": table})
+    single = ob.TWL().fit(ob.prepare(raw, transform="identity"), warmup=100, draws=100, progress=False)
+    double = replace(single, cohort=ob.prepare(ob.Cohort({"x": table.astype(float)}), transform="identity"))
+    np.testing.assert_allclose(single.predict_proba(raw), double.predict_proba(raw), atol=2e-3)
