@@ -9,6 +9,7 @@ import uuid
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -32,6 +33,7 @@ class Workers:
         check_executor(executor)
         self._data = data
         self._key = uuid.uuid4().hex
+        self._is_fresh = True
         self._own = executor is None
         self._executor = executor or ThreadPoolExecutor(cpu_count(), thread_name_prefix="omicsbnp")
         self._client = _dask_client(self._executor)
@@ -47,38 +49,43 @@ class Workers:
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Yield the tasks' results in order. `function` must be importable, and leave `data` unchanged."""
         listed = list(tasks)
-        futures = [self._submit(function, task) for task in listed]
+        # Dask moves the data only to workers that lack them, but between calls it drops their copies as surplus.
+        # So only the first call's tasks depend on the data, and each worker holds on to them itself.
+        deliver, self._is_fresh = self._is_fresh and self._client is not None, False
+        futures = [self._submit(function, task, deliver=deliver) for task in listed]
         try:
             for index in range(len(futures)):
-                while isinstance(futures[index].exception(), _NotDelivered):
+                while isinstance(result := futures[index].result(), _NotDelivered):
                     self._deliver(function, listed, futures)
-                yield futures[index].result()
+                yield result
         finally:
             for future in futures:
                 if not future.done():
                     future.cancel()
 
     def _submit(
-        self, function: Callable[..., T], task: tuple[Any, ...], *, deliver: bool = False
-    ) -> Future[T]:
-        if self._client is not None:
-            return self._client.submit(function, self._data, *task, pure=False)
+        self, function: Callable[..., T], task: tuple[Any, ...], *, deliver: bool, worker: str | None = None
+    ) -> Future[Any]:
         if self.in_process:
             return self._executor.submit(function, self._data, *task)
-        return self._executor.submit(
-            _call_with_delivery, function, self._key, self._data if deliver else None, task
+        data = self._data if deliver else None
+        if self._client is None:
+            return self._executor.submit(_call_with_delivery, function, self._key, data, _process_name, *task)
+        place = {"workers": [worker], "allow_other_workers": True} if worker else {}
+        return self._client.submit(
+            _call_with_delivery, function, self._key, data, _dask_address, *task, pure=False, **place
         )
 
     def _deliver(
-        self, function: Callable[..., T], tasks: list[tuple[Any, ...]], futures: list[Future[T]]
+        self, function: Callable[..., T], tasks: list[tuple[Any, ...]], futures: list[Future[Any]]
     ) -> None:
-        """Submit again the tasks that found no data. A plain executor cannot address a worker, so the data
-        go with one task for each worker that lacked them."""
+        """Submit again the tasks that found no data, and the data with one task for each worker that lacked them."""
         served = set()
         for index, future in enumerate(futures):
-            if future.done() and isinstance(miss := future.exception(), _NotDelivered):
-                futures[index] = self._submit(function, tasks[index], deliver=miss.args not in served)
-                served.add(miss.args)
+            if future.done() and isinstance(miss := future.result(), _NotDelivered):
+                deliver = miss.worker not in served
+                futures[index] = self._submit(function, tasks[index], deliver=deliver, worker=miss.worker)
+                served.add(miss.worker)
 
     def __enter__(self) -> Workers:
         return self
@@ -86,6 +93,8 @@ class Workers:
     def __exit__(self, *exception: object) -> None:
         if self._own:
             self._executor.shutdown(wait=False, cancel_futures=True)
+        elif self._client is not None and self._client.status == "running":
+            self._client.run(_forget, self._key, on_error="ignore")
 
 
 def map_with_bar(
@@ -128,15 +137,34 @@ class _Parcel:
         return self._data
 
 
-class _NotDelivered(Exception):
-    """The worker, which the arguments name, has not been sent the task's data."""
+@dataclass
+class _NotDelivered:
+    """Stands for the result of a task whose worker has not been sent the data."""
+
+    worker: str
 
 
-def _call_with_delivery(function: Callable[..., T], key: str, data: Any, task: tuple[Any, ...]) -> T:
+def _call_with_delivery(
+    function: Callable[..., T], key: str, data: Any, name_worker: Callable[[], str], *task: Any
+) -> T | _NotDelivered:
     if data is not None:
         _delivered[key] = data
         while len(_delivered) > _DELIVERIES_KEPT:
             _delivered.popitem(last=False)
-    if key not in _delivered:
-        raise _NotDelivered(platform.node(), os.getpid())
-    return function(_delivered[key], *task)
+    elif (data := _delivered.get(key)) is None:
+        return _NotDelivered(name_worker())
+    return function(data, *task)
+
+
+def _forget(key: str) -> None:
+    _delivered.pop(key, None)
+
+
+def _process_name() -> str:
+    return f"{platform.node()}:{os.getpid()}"
+
+
+def _dask_address() -> str:
+    from distributed import get_worker
+
+    return str(get_worker().address)

@@ -1,3 +1,4 @@
+import importlib
 import multiprocessing
 import os
 import time
@@ -51,12 +52,22 @@ def test_no_executor_changes_a_draw(name, client, processes):
 
 @pytest.mark.parametrize("engine", ["client", "processes"])
 def test_data_is_not_sent_with_every_task(engine, request, tmp_path):
-    with Workers(Arrivals(tmp_path), request.getfixturevalue(engine)) as workers:
+    executor = request.getfixturevalue(engine)
+    with Workers(Arrivals(tmp_path), executor) as workers:
         for _ in range(5):
             assert list(workers.map(double, [(n,) for n in range(8)])) == list(range(0, 16, 2))
+            if engine == "client":
+                executor.amm.run_once()  # drops surplus copies, as Dask does every two seconds
     senders = [file.name.split("-")[0] for file in tmp_path.iterdir()]
     elsewhere = [pid for pid in senders if pid != str(os.getpid())]
     assert 1 <= len(elsewhere) <= (2 if engine == "client" else 8)  # a plain pool cannot address its workers
+
+
+def test_workers_forget_the_data_afterwards(client):
+    start("twl", executor=client).wait()
+    assert set(
+        client.run(lambda: len(importlib.import_module("omicsbnp.sampling.workers")._delivered)).values()
+    ) == {0}
 
 
 def test_files_are_written_and_read_beside_a_dask_client(client, tmp_path):
