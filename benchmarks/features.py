@@ -25,7 +25,7 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 import panel as pn
-from simulated import correlated_cohort
+from simulated import correlated_cohort, write_study
 
 import omicsbnp as ob
 from omicsbnp import clinical, data_loaders, plots, widgets
@@ -47,9 +47,7 @@ class Bench:
         self.folder, self.group = folder, "models"
         self.raw = correlated_cohort(samples, features)
         self.study = folder / "study"
-        self.study.mkdir()
-        for name, table in {**self.raw.platforms, "clinical": self.raw.clinical}.items():
-            table.to_csv(self.study / f"{name}.csv", float_format="%.4f")
+        write_study(self.raw, self.study)
         self.cohort = self.time("prepare", lambda: ob.prepare(self.raw))
         self.twl = self.sample(ob.TWL(), self.cohort)
         self.bicluster = self.sample(ob.Bicluster(), self.cohort)

@@ -1,4 +1,10 @@
-"""A simulated cohort of any size, which no default was chosen on."""
+"""A simulated cohort of any size, which no default was chosen on.
+
+python benchmarks/simulated.py SAMPLES FEATURES FOLDER
+"""
+
+import argparse
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -36,3 +42,19 @@ def correlated_cohort(
         "age": rng.integers(30, 90, samples),
     }
     return ob.Cohort(tables, pd.DataFrame(clinical, ids), time_unit="days")
+
+
+def write_study(cohort: ob.Cohort, folder: Path) -> None:
+    """Write a CSV file for each table, in a new folder."""
+    folder.mkdir()
+    for name, table in {**cohort.platforms, "clinical": cohort.clinical}.items():
+        table.to_csv(folder / f"{name}.csv", float_format="%.4f")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("samples", type=int)
+    parser.add_argument("features", type=int)
+    parser.add_argument("folder", type=Path)
+    options = parser.parse_args()
+    write_study(correlated_cohort(options.samples, options.features), options.folder)

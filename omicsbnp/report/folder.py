@@ -77,7 +77,10 @@ class OutputFolder:
 
         earlier = {name: digest for name, digest in self._written().items() if (self.path / name).is_file()}
         present = checksums(self.path / name for name in earlier)
-        unchanged = [name for name, digest in earlier.items() if present[self.path / name] == digest]
+        # An edited file loses nothing to a copy of itself.
+        unchanged = [
+            name for name in earlier if present[self.path / name] in (earlier[name], coming.get(name))
+        ]
         edited = [self.path / name for name in earlier if name in coming and name not in unchanged]
         kept = {file: _free_name(file) for file in edited}
         leaving = [name for name in [*unchanged, self._manifest] if (self.path / name).exists()]
