@@ -58,13 +58,14 @@ def log_odds_of_ones(
     features: np.ndarray, frequency: np.ndarray, ones: np.ndarray, size: int, itself: int, kappa: float
 ) -> float:
     """Return what a sample's ones, in these features, add to `log_chance_of_none`."""
-    value, product = 0.0, 1.0
-    for index in range(len(features)):
-        share, count = frequency[features[index]], ones[features[index]]
-        product *= (kappa * share + count - itself) / _zeros(share, count, size - itself, kappa)
-        if index % _PRODUCT_LENGTH == 0:
-            value, product = value + math.log(product), 1.0
-    return value + math.log(product)
+    value = 0.0
+    for start in range(0, len(features), _PRODUCT_LENGTH):
+        with_one = with_zero = 1.0
+        for feature in features[start : start + _PRODUCT_LENGTH]:
+            with_one *= kappa * frequency[feature] + ones[feature] - itself
+            with_zero *= _zeros(frequency[feature], ones[feature], size - itself, kappa)
+        value += math.log(with_one / with_zero)
+    return value
 
 
 @step
