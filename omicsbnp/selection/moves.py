@@ -30,6 +30,8 @@ from omicsbnp.selection.design import (
 from omicsbnp.selection.likelihood import differentiate, log_likelihood
 
 ADD, DROP, EXCHANGE_NEAR, EXCHANGE_FAR = range(4)
+_OVERWHELMING = 10.0  # in log odds
+_MOST_NEWTON_STEPS = 12
 
 
 class Workspace(NamedTuple):
@@ -120,8 +122,7 @@ def _expand_at_base(problem: Problem, design: Design, noise_sd: float, work: Wor
 def _score_window(problem: Problem, design: Design, first: int, information: float, work: Workspace) -> float:
     """Write rough odds of adding each term of the window that starts at a probe.
 
-    Returns the log of their total, scaled up to all probes. Odds above 1 are replaced by their square root,
-    so that one overrated term cannot crowd out the rest.
+    Returns the log of their total, scaled up to all probes.
     """
     probes, window = len(problem.candidate), len(work.odds) // 2
     per_column, gain = 0.5 * math.log1p(problem.g * information), 0.5 / (information + 1 / problem.g)
@@ -138,8 +139,8 @@ def _score_window(problem: Problem, design: Design, first: int, information: flo
                 gain * _single_dot(problem.basis[probe * problem.width + column], work.unexplained) ** 2
             )
             if column == 0:
-                work.log_odds[2 * place] = min(log_odds + linear, 0.5 * (log_odds + linear))
-        work.log_odds[2 * place + 1] = min(log_odds + spline, 0.5 * (log_odds + spline))
+                work.log_odds[2 * place] = _tempered(log_odds + linear)
+        work.log_odds[2 * place + 1] = _tempered(log_odds + spline)
         largest = max(largest, work.log_odds[2 * place], work.log_odds[2 * place + 1])
     if largest == -np.inf:
         return largest
@@ -152,6 +153,18 @@ def _score_window(problem: Problem, design: Design, first: int, information: flo
 
 
 @step
+def _tempered(log_odds: float) -> float:
+    """Return the log of the odds' root if they are above 1, and less still if they are overwhelming.
+
+    Rough odds overrate some terms, which must not crowd out the rest: with a strong predictor left out, censoring
+    bends the score, and its spline would always be proposed before its line.
+    """
+    if log_odds <= 2 * _OVERWHELMING:
+        return min(log_odds, 0.5 * log_odds)
+    return _OVERWHELMING + math.log1p(0.5 * log_odds - _OVERWHELMING)
+
+
+@step
 def _weigh(
     problem: Problem, design: Design, term: Term, work: Workspace, draw: bool, rng: np.random.Generator
 ) -> float:
@@ -161,10 +174,11 @@ def _weigh(
     for column in range(width):
         mean[column] = 0.0
     _newton_step(problem, term, work.base, mean, precision)
-    if problem.events < len(problem.outcome):
+    for _ in range(_MOST_NEWTON_STEPS if problem.events < len(problem.outcome) else 0):
         _shift_residuals(term, mean, work)
         differentiate(work.trial[0], problem.events, work.trial[1], work.trial[2])
-        _newton_step(problem, term, work.trial, mean, precision)
+        if _newton_step(problem, term, work.trial, mean, precision) < 1:
+            break
 
     weight = _log_prior_odds(problem, design, width) + problem.log_share[probe]
     for column in range(width):
@@ -180,15 +194,21 @@ def _weigh(
 @step
 def _newton_step(
     problem: Problem, term: Term, at: np.ndarray, mean: np.ndarray, precision: np.ndarray
-) -> None:
-    """Move each of the term's effects in `mean` towards its conditional mode, from the derivatives `at` it."""
-    score, curvature = at[1], at[2]
+) -> float:
+    """Move each of the term's effects in `mean` towards its conditional mode, from the derivatives `at` it.
+
+    Returns the squared length of the step, in SDs.
+    """
+    score, curvature, length = at[1], at[2], 0.0
     for column in range(term.identity[1]):
         direction, total = term.directions[column], 1 / problem.g
         for patient in range(len(direction)):
             total += curvature[patient] * direction[patient] ** 2
         precision[column] = total
-        mean[column] += (dot(direction, score) - mean[column] / problem.g) / total
+        change = (dot(direction, score) - mean[column] / problem.g) / total
+        mean[column] += change
+        length += total * change**2
+    return length
 
 
 @step

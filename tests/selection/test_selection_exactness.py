@@ -200,3 +200,15 @@ def test_the_normal_tail_matches_scipy(u):
     assert normal.tail(u) == pytest.approx(stats.norm.sf(u), abs=1e-10)
     assert normal.density(u) == pytest.approx(stats.norm.pdf(u), abs=1e-10)
     assert normal.hazard(u) == pytest.approx(np.exp(stats.norm.logpdf(u) - stats.norm.logsf(u)), rel=1e-8)
+
+
+def test_a_strong_linear_predictor_does_not_stick_as_a_spline():
+    """Chains must cross between the two shapes. The spline's idle column costs it a factor of about √n."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(2000, 5)))
+    log_time, follow_up = rng.normal(1.3 * table[0]), rng.normal(0, 0.8, len(table))
+    clinical = pd.DataFrame({"time": np.exp(np.minimum(log_time, follow_up)), "event": log_time <= follow_up})
+    fit = ob.Selection().fit(ob.Cohort({"x": table}, clinical), warmup=50, draws=200, progress=False)
+    best = fit.inclusion().iloc[0]
+    assert (best["probe"], best["probability"]) == ("0", 1)
+    assert 0 < best["nonlinear"] < 0.3
