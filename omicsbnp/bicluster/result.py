@@ -274,7 +274,7 @@ class BiclusterResult(Result):
 
     def _standardised(self, platform: str, table: pd.DataFrame) -> pd.DataFrame:
         fitted = self._table(platform).to_numpy()
-        values = standardised(table.to_numpy(), fitted.mean(axis=0), feature_spread(fitted))
+        values = standardised(table.to_numpy(), fitted.mean(axis=0, dtype=float), feature_spread(fitted))
         return pd.DataFrame(values, table.index, table.columns, copy=False)
 
     def _probe_draws(self, platform: str) -> np.ndarray:

@@ -98,7 +98,7 @@ def feature_spread(values: np.ndarray) -> np.ndarray:
 
 def _small_gram(values: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """Return the smaller Gram matrix of the centred, scaled columns; both have the same spectrum."""
-    scaled = standardised(values, values.mean(axis=0), scale)
+    scaled = standardised(values, values.mean(axis=0, dtype=float), scale)
     return np.asarray(scaled @ scaled.T if len(scaled) <= scaled.shape[1] else scaled.T @ scaled)
 
 

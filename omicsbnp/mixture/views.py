@@ -47,7 +47,7 @@ class View:
     @cached_property
     def centre(self) -> np.ndarray:
         """Each feature's mean."""
-        return np.asarray(self.values.mean(axis=0))
+        return np.asarray(self.values.mean(axis=0, dtype=float))
 
     def frequency(self) -> np.ndarray:
         """Return the binary features' prior means, which are never 0 or 1."""

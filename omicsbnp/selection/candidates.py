@@ -161,7 +161,7 @@ def _share_equal(atoms: list[np.ndarray]) -> np.ndarray:
 
 def _cluster_means(table: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
     values = table.to_numpy()
-    scaled = standardised(values, values.mean(axis=0), feature_spread(values))
+    scaled = standardised(values, values.mean(axis=0, dtype=float), feature_spread(values))
     return pd.DataFrame(cluster_means(scaled, labels[table.columns].cat.codes.to_numpy()[None]), table.index)
 
 
