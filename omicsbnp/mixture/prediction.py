@@ -20,11 +20,11 @@ def log_predictive(view: View, codes: np.ndarray, groups: int, new: np.ndarray) 
     blocks = np.array_split(new, 1 + new.size // _CELLS_PER_BLOCK)
     if view.binary:
         chance = (sums + view.kappa * view.frequency()) / weight
-        scores = [(block == 1) @ np.log(chance).T + (block == 0) @ np.log1p(-chance).T for block in blocks]
+        log_one, log_zero = np.log(chance).T, np.log1p(-chance).T
+        scores = [(block == 1) @ log_one + (block == 0) @ log_zero for block in blocks]
     else:
-        scores = [
-            _normal_log_density(view.scaled(block), sums / weight, 1 + 1 / weight.T) for block in blocks
-        ]
+        means, variance = sums / weight, 1 + 1 / weight.T
+        scores = [_normal_log_density(view.scaled(block), means, variance) for block in blocks]
     return np.asarray(view.power * np.concatenate(scores))
 
 

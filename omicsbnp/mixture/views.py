@@ -82,8 +82,9 @@ def gather_evidence(partitions: Sequence[Sequence[View]], samples: int) -> Evide
     for index, view in enumerate(views):
         measured[index, view.rows] = True
         if view.binary:
-            order = np.argsort(view.frequency(), kind="stable")
-            frequency[index, : width[index]] = view.frequency()[order]
+            shares = view.frequency()
+            order = np.argsort(shares, kind="stable")
+            frequency[index, : width[index]] = shares[order]
             ones.append(np.nonzero(view.values[np.ix_(np.argsort(view.rows), order)])[1])
             counts[index, view.rows + 1] = view.values.sum(axis=1)
         else:
