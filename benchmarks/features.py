@@ -2,7 +2,7 @@
 
     python benchmarks/features.py [--size 300x500 --size 2000x2000] [--only plots widgets]
 
-Sizes are samples × features on each of 3 simulated platforms, on which no default was chosen. Libraries are
+Sizes are samples × features on each of 3 simulated platforms. Libraries are
 imported and kernels compiled beforehand, except for the command line, which starts afresh. Plots and widgets are
 timed until their Bokeh models are ready to send; widget_response.py times them in a browser.
 `fetch_tcga` downloads from a simulated hub on this machine.

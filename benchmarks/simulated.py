@@ -1,4 +1,4 @@
-"""A simulated cohort of any size, which no default was chosen on.
+"""A simulated cohort of any size.
 
 python benchmarks/simulated.py SAMPLES FEATURES FOLDER
 """

@@ -1,7 +1,7 @@
 """Missing cells, filled in from the nearest samples.
 
 scikit-learn's `KNNImputer` gives the same values, but counts shared features by an integer matrix product, which
-takes minutes in a large cohort. Keep them the same to the last bit: a checkpoint knows its data by a digest.
+takes most of its time. Keep them the same to the last bit: a checkpoint knows its data by a digest.
 """
 
 import numpy as np
